@@ -1,0 +1,46 @@
+import logging
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from dga_platform.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command("run")
+@click.option("--from", "first", type=DAY, metavar="DAY", help="The first day, as YYYY-MM-DD.")
+@click.option("--to", "last", type=DAY, metavar="DAY", help="The last day, included.")
+def command(first: datetime | None, last: datetime | None) -> None:
+    """Run the daily pipeline.
+
+    With no days: from the last day run through the newest day with readings, and any day that late data touched.
+    """
+    from dga_platform.workspace import Workspace
+
+    with Workspace.from_environment() as workspace:
+        run_days(workspace, first, last)
+
+
+def run_days(workspace: "Workspace", first: datetime | None, last: datetime | None) -> None:
+    import pandas as pd
+
+    from dga_platform.orchestration.launch import run_graph
+    from dga_platform.pipeline import plan, raw
+    from dga_platform.pipeline.progress import GRAPHS
+
+    if hasattr(raw, "take_in"):
+        raw.take_in(workspace)
+    for graph in GRAPHS:
+        if not plan.has_data(workspace, graph):
+            log.info("%s: skipped, nothing has been imported", graph)
+            continue
+        for span in plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last))):
+            run_graph(workspace, graph, span)
+            click.echo(
+                f"{graph}: published {span.first:%F}" + (f" to {span.last:%F}" if span.last > span.first else "")
+            )

@@ -1,0 +1,1 @@
+"""Files and IEC 61850 devices, read into frames."""

@@ -1,0 +1,63 @@
+"""Starts runs and the UI on the workspace's Dagster instance."""
+
+import logging
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import dagster as dg
+from tqdm import tqdm
+
+from dga_platform.orchestration.definitions import definitions
+from dga_platform.orchestration.schedules import job_name, range_tags
+from dga_platform.pipeline.graphs import stages_of
+from dga_platform.pipeline.plan import Span
+from dga_platform.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
+    """Materialise a graph's assets for some days, as one Dagster run in this process."""
+    _prepare_environment(workspace)
+    log.info("%s: %s to %s", graph, span.first.date(), span.last.date())
+    with (
+        tqdm(total=len(stages_of(graph)), unit="stage", disable=None, leave=False) as bar,
+        dg.DagsterInstance.get() as instance,
+    ):
+        job = definitions().resolve_job_def(job_name(graph)).with_logger_defs({"console": _progress_logger(bar)})
+        job.execute_in_process(instance=instance, tags=range_tags(span), run_config={"loggers": {"console": {}}})
+
+
+def serve_ui(workspace: Workspace, port: int) -> NoReturn:
+    """Become Dagster's web server and daemon, on loopback."""
+    _prepare_environment(workspace)
+    location = ["--module-name", definitions.load_fn.__module__, "--working-directory", str(workspace.home)]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, "-h", "127.0.0.1", "-p", str(port)])
+
+
+def _prepare_environment(workspace: Workspace) -> None:
+    os.environ["DGA_HOME"] = str(workspace.home)
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    home = Path(os.environ.setdefault("DAGSTER_HOME", str(workspace.home / "dagster")))
+    if not (home / "dagster.yaml").exists():
+        home.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(Path(__file__).with_name("dagster.yaml"), home / "dagster.yaml")
+
+
+def _progress_logger(bar: tqdm) -> dg.LoggerDefinition:
+    """In place of Dagster's console log, which the UI keeps anyway: a step of the bar per stage."""
+
+    class Progress(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            event = getattr(record, "dagster_meta", {}).get("dagster_event")
+            if event and event.is_step_start:
+                bar.set_description(event.step_key)
+            elif event and event.is_step_success:
+                bar.update()
+
+    logger = logging.Logger("progress")
+    logger.addHandler(Progress())
+    return dg.LoggerDefinition(lambda _context: logger)

@@ -1,0 +1,89 @@
+"""What the platform records about its own work."""
+
+from dga_platform.warehouse.schema import BIG_INTEGER, BYTES, DAY, FLAG, INSTANT, INTEGER, JSON, TEXT, column, table
+
+WAREHOUSE_STATE = table(
+    "warehouse_state",
+    "Single facts about this warehouse, such as its time zone",
+    column("name", TEXT, "The fact's name", key=True),
+    column("value", TEXT, "Its value"),
+)
+
+CHANGES = table(
+    "changes",
+    "What each import, correction or undo touched, so that runs can redo it",
+    column("change_id", BIG_INTEGER, "Rises in the order of commit", serial=True),
+    column("kind", TEXT, "The kind of input: readings, events, units, cases or meters"),
+    column("unit_id", TEXT, "The unit touched, for readings and events", optional=True),
+    column("first_day", DAY, "The first day touched; empty for undated input", optional=True),
+    indexes=[["kind", "change_id"]],
+)
+
+STAGE_DAYS = table(
+    "stage_days",
+    "The days that each stage has published",
+    column("asset", TEXT, "The stage", key=True),
+    column("day", DAY, "The as-of day", key=True),
+    column("change_id", BIG_INTEGER, "The newest change that the stage had seen"),
+    column("is_stale", FLAG, "Whether late or corrected data has touched the day since"),
+)
+
+STAGE_RUNS = table(
+    "stage_runs",
+    "The latest attempt at each stage",
+    column("asset", TEXT, "The stage", key=True),
+    column("graph", TEXT, "Its asset graph: transformers or meters"),
+    column("first_day", DAY, "The first day attempted"),
+    column("last_day", DAY, "The last day attempted"),
+    column("started_at", INSTANT, "When the attempt began"),
+    column("outcome", TEXT, "running (or killed while running), succeeded or failed"),
+    column("error", TEXT, "Why it failed", optional=True),
+)
+
+QUALITY_RESULTS = table(
+    "quality_results",
+    "The outcome of each Great Expectations check, per stage and day",
+    column("day", DAY, "The as-of day", key=True),
+    column("asset", TEXT, "The stage", key=True),
+    column("expectation", TEXT, "What was expected, and of which table", key=True),
+    column("passed", FLAG, "Whether every row met it"),
+    column("failing_rows", INTEGER, "Rows that did not; a row of earlier history counts on the run's first day"),
+    published=True,
+)
+
+QUARANTINED_ROWS = table(
+    "quarantined_rows",
+    "Rows that a quality gate held back while the rest was published",
+    column("day", DAY, "The as-of day"),
+    column("asset", TEXT, "The stage"),
+    column("unit_id", TEXT, "The row's unit, if it has one", optional=True),
+    column("expectation", TEXT, "The expectation that it failed"),
+    column("content", TEXT, "The row, as JSON"),
+    published=True,
+    indexes=[["asset", "day"]],
+)
+
+MODELS = table(
+    "models",
+    "Each trained version of each model",
+    column("name", TEXT, "The model", key=True),
+    column("version", TEXT, "The cut-off and the start of a checksum of the settings and the stored file", key=True),
+    column("trained_through", DAY, "The last day whose data it saw"),
+    column("settings", JSON, "The settings it was trained with"),
+    column("metrics", JSON, "How it scored on held-out data, and why it was chosen"),
+    column("is_current", FLAG, "False once a retrained version for the same cut-off has replaced it"),
+    column("trained_at", INSTANT, "When it was trained"),
+    published=True,
+)
+
+MODEL_FILES = table(
+    "model_files",
+    "The stored models, in formats that execute nothing on load",
+    column("file_id", BIG_INTEGER, "Row number", serial=True),
+    column("name", TEXT, "The model"),
+    column("version", TEXT, "Its version"),
+    column("change_id", BIG_INTEGER, "The newest change that its training data held"),
+    column("sha256", TEXT, "The content's checksum"),
+    column("content", BYTES, "The file"),
+    indexes=[["name", "version"]],
+)

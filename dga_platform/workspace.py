@@ -1,0 +1,102 @@
+"""A workspace: its folder, its settings from dga.toml, and its warehouse."""
+
+import os
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import pydantic
+
+from dga_platform.errors import UserError
+from dga_platform.forecasting.settings import ForecastSettings
+from dga_platform.intake.settings import IntakeSettings
+from dga_platform.meters.settings import MeterSettings
+from dga_platform.standards.settings import LimitSettings
+from dga_platform.warehouse import state
+from dga_platform.warehouse.changes import newest_change
+from dga_platform.warehouse.database import Warehouse, warehouse_url
+from dga_platform.warehouse.migrate import ensure_current
+
+IMPORT_KINDS = ("readings", "cases", "units", "events", "meters")
+
+
+class Settings(IntakeSettings):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True)
+
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    run_at: str = pydantic.Field("02:00", pattern=r"^([01]\d|2[0-3]):[0-5]\d$")
+    webhook_url: pydantic.HttpUrl | None = pydantic.Field(None, repr=False)
+    dask_scheduler: str | None = None
+    limits: LimitSettings = LimitSettings()
+    forecast: ForecastSettings = ForecastSettings()
+    meters: MeterSettings = MeterSettings()
+
+
+class Workspace:
+    def __init__(self, home: Path, database_url: str | None = None) -> None:
+        self.home = home.expanduser().resolve()
+        self.inbox, self.reports = self.home / "inbox", self.home / "reports"
+        self.url = warehouse_url(self.home, database_url)
+        self.settings = _read_settings(self.home / "dga.toml")
+        self.zone = self.settings.time_zone
+
+    @classmethod
+    def from_environment(cls) -> "Workspace":
+        return cls(Path(os.environ.get("DGA_HOME") or "dga-home"), os.environ.get("DGA_DATABASE_URL"))
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if "warehouse" in vars(self):
+            self.warehouse.close()
+
+    @cached_property
+    def warehouse(self) -> Warehouse:
+        """Made, or upgraded, on first use."""
+        for kind in IMPORT_KINDS:
+            (self.inbox / kind).mkdir(parents=True, exist_ok=True)
+        warehouse = Warehouse(self.url)
+        ensure_current(warehouse)
+        self._hold_time_zone(warehouse)
+        return warehouse
+
+    def today(self) -> pd.Timestamp:
+        return pd.Timestamp.now(self.zone).tz_localize(None).normalize()
+
+    def day_of(self, instants: pd.Series) -> pd.Series:
+        """The workspace's calendar day of each naive UTC instant."""
+        return instants.dt.tz_localize("UTC").dt.tz_convert(self.zone).dt.tz_localize(None).dt.normalize()
+
+    def start_of(self, day: pd.Timestamp) -> pd.Timestamp:
+        """The naive UTC instant at which a calendar day begins."""
+        return day.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward").tz_convert(None)
+
+    def _hold_time_zone(self, warehouse: Warehouse) -> None:
+        """Stored time stamps and days were read in one zone, so it is fixed once there is data."""
+        stored = state.get(warehouse, "time_zone")
+        if stored == self.zone.key:
+            return
+        if stored and newest_change(warehouse):
+            raise UserError(
+                f"this warehouse holds days in {stored}, not {self.zone.key}: "
+                f'set time_zone = "{stored}" in dga.toml, or import into a new workspace'
+            )
+        with warehouse.write() as transaction:
+            state.put(transaction, "time_zone", self.zone.key)
+
+
+def _read_settings(path: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path}: {error}") from None
+    except pydantic.ValidationError as error:
+        # Not the error's own text, which would repeat the value, and that may be a password.
+        problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise UserError(f"{path}: {problems.replace('Extra inputs are not permitted', 'no such setting')}") from None

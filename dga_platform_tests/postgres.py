@@ -1,0 +1,61 @@
+"""A throw-away PostgreSQL cluster on loopback, from the installed binaries."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import psycopg2
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def binaries():
+    """The folder that holds initdb, which Debian keeps off the PATH; None without PostgreSQL."""
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return found and Path(found).resolve().parent
+
+
+class Cluster:
+    def __init__(self, parent=None):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="dga-postgres-", dir=parent)), free_port()
+        # PostgreSQL refuses to run as root.
+        self.owner = "postgres" if os.geteuid() == 0 else None
+        if self.owner:
+            shutil.chown(self.folder, self.owner)
+        self._run("initdb", "-D", "data", "-U", "dga", "-A", "trust", "-E", "UTF8", "--no-sync")
+        self.start()
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"
+        self._run("pg_ctl", "-D", "data", "-o", options, "-l", "log", "-w", "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def url(self, database, user="dga"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        name = f"dga_{uuid.uuid4().hex}"
+        with closing(psycopg2.connect(self.url("postgres"))) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _run(self, program, *arguments):
+        subprocess.run(
+            [binaries() / program, *arguments], cwd=self.folder, user=self.owner, check=True, stdout=subprocess.DEVNULL
+        )

@@ -1,0 +1,25 @@
+"""Ways for tests to run the product."""
+
+import pandas as pd
+from click.testing import CliRunner
+
+from dga_platform.cli.main import dga as dga_group
+from dga_platform.pipeline.graphs import STAGES, stages_of
+from dga_platform.pipeline.stage import Run
+
+
+def run_stages(workspace, first, last=None, *, until=None, graph="transformers"):
+    """Run a graph without Dagster, or only the stage `until` and what it needs. Returns each stage's metadata."""
+    stages = stages_of(graph)
+    if until:
+        needed = {until}
+        for stage in reversed(STAGES):
+            needed |= set(stage.after) if stage.name in needed else set()
+        stages = [stage for stage in STAGES if stage.name in needed]
+    first, last = pd.Timestamp(first), pd.Timestamp(last or first)
+    return {stage.name: Run(workspace, stage, first, last).execute() for stage in stages}
+
+
+def dga(*words):
+    """Run a command in this process, on the newest workspace made. Errors are raised."""
+    return CliRunner().invoke(dga_group, [str(word) for word in words], catch_exceptions=False)

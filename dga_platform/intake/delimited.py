@@ -1,0 +1,114 @@
+"""CSV and TSV files."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dga_platform.errors import UserError
+from dga_platform.intake.grid import Block, Sheet
+
+BLOCK_CHARACTERS = 6_000_000
+MAX_LINE_CHARACTERS = 100_000
+HEAD_BYTES = 1 << 20
+MAX_LINES_IN_A_CELL = 50
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+
+
+def delimited_sheet(path: Path, encoding: str | None, recognised: Callable[[list[str]], int]) -> Sheet:
+    """`recognised` counts the known headers in a row: the separator is the one that reveals the most."""
+    encoding = encoding or _encoding(path)
+    head = next(_texts(path, encoding, 200_000), "").split("\n", 100)[:100]
+    uses = Counter(character for line in head for character in line)
+
+    def merit(separator: str) -> tuple[int, int]:
+        return max(recognised(_split(line, separator)) for line in head), uses[separator]
+
+    separator = max(SEPARATORS, key=merit)
+    description = f"{encoding.replace('_', '-')} text separated by {SEPARATORS[separator]}"
+    return Sheet("", partial(_blocks, path, encoding, separator), description, separator)
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    whole_lines = head if len(head) < HEAD_BYTES else head.rpartition(b"\n")[0]
+    usual = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+    best = charset_normalizer.from_bytes(whole_lines, cp_isolation=usual).best()
+    if best is None:
+        raise UserError("it is not CSV, Excel or Parquet; if it is text, name its encoding with --encoding")
+    return best.encoding
+
+
+def _texts(path: Path, encoding: str, size: int) -> Iterator[str]:
+    """Runs of whole lines."""
+    try:
+        with path.open(encoding=encoding) as file:
+            while text := file.read(size):
+                text += _rest_of_line(file)
+                for _ in range(MAX_LINES_IN_A_CELL if text.count('"') % 2 else 0):
+                    text += (line := _rest_of_line(file))
+                    if line.count('"') % 2:
+                        break
+                yield text.removeprefix("\ufeff")
+    except UnicodeError:
+        raise UserError(f"it is not {encoding} text throughout; name its encoding with --encoding") from None
+
+
+def _rest_of_line(file: TextIO) -> str:
+    line = file.readline(MAX_LINE_CHARACTERS + 1)
+    _check_length(len(line))
+    return line
+
+
+def _check_length(characters: int) -> None:
+    if characters > MAX_LINE_CHARACTERS:
+        raise UserError(f"it has a line longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+
+
+def _blocks(path: Path, encoding: str, separator: str) -> Iterator[Block]:
+    first_line = 1
+    for text in _texts(path, encoding, BLOCK_CHARACTERS):
+        lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").values
+        _check_length(pc.max(pc.utf8_length(lines)).as_py())
+        if '"' in text:
+            block = _quoted_block(lines, separator, first_line)
+        else:
+            block = Block(pc.split_pattern(lines, separator), np.arange(len(lines)) + first_line)
+        block.ends_abruptly = not text.endswith("\n")
+        yield block
+        first_line += len(lines)
+
+
+def _quoted_block(lines: pa.Array, separator: str, first_line: int) -> Block:
+    mark = re.escape(separator)
+    cell = f'(?:"[^"{mark}]*"|[^"{mark}]*)'
+    if pc.all(pc.match_substring_regex(lines, f"^{cell}(?:{mark}{cell})*$")).as_py():
+        # No quote protects anything, as when a program quotes every cell.
+        bare = pc.replace_substring(lines, '"', "")
+        return Block(pc.split_pattern(bare, separator), np.arange(len(lines)) + first_line)
+    texts = [f"{line}\n" for line in lines.to_pylist()]
+    rows, starts, position = [], [], 0
+    while position < len(texts):
+        ahead = texts[position : position + MAX_LINES_IN_A_CELL]
+        reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
+        starts.append(first_line + position)
+        try:
+            rows.append(next(reader))
+            position += reader.line_num
+        except csv.Error:  # A stray quote spoils its own line, and must not swallow those that follow.
+            rows.append(_split(texts[position].rstrip("\n"), separator))
+            position += 1
+    return Block.of_rows(rows, starts)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:MAX_LINE_CHARACTERS]], delimiter=separator, skipinitialspace=True), [])

@@ -1,0 +1,172 @@
+"""Turning a block of cells into typed rows, each with its problem if it has one."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dga_platform.intake.dates import local_days, read_times, with_clock
+from dga_platform.intake.fields import QUANTITY_COLUMNS
+from dga_platform.intake.grid import Block, is_filled, matches
+from dga_platform.intake.layout import Column, Layout
+from dga_platform.intake.numerals import limit_text, read_numbers
+from dga_platform.intake.settings import DateOrder
+
+MAX_TEXT_CHARACTERS = 500
+_GAS_ORDER = {name: place for place, name in enumerate(QUANTITY_COLUMNS)}
+_TOTALS = (
+    r"(?i)^[\s,;|]*(?:(?:grand |sub)?totals?|sum|summe|average|avg|mean|median|min|max|minimum|maximum|count"
+    r"|std\.? ?dev|(?:alarm |typical )?limits?|合计|总计|小计|平均值?|最[大小]值|注意值)\s*(?:\(.*?\))?[:：]?\s*(?:[,;|\t]|$)"
+)
+_PROSE = r"[:：=]|^\s*[#*`]|\pL+\s+\pL+\s+\pL+|(?i:^\W*(?:notes?|legend|key)\b)|^\W*(?:备注|说明)"
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What was decided once for the whole file."""
+
+    decimal_mark: str
+    date_order: DateOrder | None
+    time_zone: str
+    sentinels: tuple[float, ...]
+
+
+def cells_of(block: Block, column: Column) -> pa.Array:
+    cells = block.column(column.index)
+    return cells if column.clock_index is None else with_clock(cells, block.column(column.clock_index))
+
+
+def tidy_text(text: str) -> str:
+    """The same name is the same text, however it was pasted."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+class _Rows:
+    """Columns being read from one block, with what they show about each row."""
+
+    def __init__(self, height: int, conventions: Conventions) -> None:
+        self.conventions = conventions
+        self.columns: dict[str, object] = {}
+        self.problems = np.full(height, None, object)
+        self.below_limit = np.full(height, "", object)
+        self.filled = np.zeros(height, int)
+        self.numbers = np.zeros(height, int)
+        self.has_date = np.zeros(height, bool)
+
+    def read(self, column: Column, cells: pa.Array) -> None:
+        self.filled += is_filled(cells)
+        if column.field.kind == "day or year":
+            cells = pc.replace_substring_regex(cells, r"^(\d{4})(?:[.,]0+|年)?$", r"\1-01-01")
+        read = {"text": self._text, "number": self._number, "gas": self._number}.get(column.field.kind, self._time)
+        read(column, cells)
+
+    def blame(self, rows: np.ndarray, column: Column, cells: pa.Array, fault: str) -> None:
+        rows = np.flatnonzero(rows & np.equal(self.problems, np.array(None)))
+        header = tidy_text(column.header)
+        self.problems[rows] = [f"{header}: {text[:40]!r} {fault}" for text in cells.take(rows).to_pylist()]
+
+    def _text(self, column: Column, cells: pa.Array) -> None:
+        if matches(cells, r"[^ -~]|  ").any():
+            coded = cells.dictionary_encode()
+            tidied = [tidy_text(text) or None for text in coded.dictionary.to_pylist()]
+            cells = pa.array(tidied, pa.string()).take(coded.indices)
+        is_long = pc.utf8_length(cells).fill_null(0).to_numpy() > MAX_TEXT_CHARACTERS
+        self.blame(is_long, column, cells, f"is longer than {MAX_TEXT_CHARACTERS} characters")
+        self.columns[column.field.name] = pd.array(cells, dtype="str")
+
+    def _time(self, column: Column, cells: pa.Array) -> None:
+        times = read_times(cells, self.conventions.date_order)
+        order = f" in a {self.conventions.date_order} file" if self.conventions.date_order else ""
+        self.blame(times.is_unreadable, column, cells, f"is not a date{order}")
+        self.has_date |= ~np.isnat(times.values)
+        if column.field.kind != "time":
+            self.columns[column.field.name] = local_days(times, self.conventions.time_zone)
+        else:
+            self.columns[column.field.name] = times.values
+            self.columns["is_utc"] = times.is_utc | bool(re.search(r"(?i)(?:utc|gmt)\W*$", column.header))
+
+    def _number(self, column: Column, cells: pa.Array) -> None:
+        numbers = read_numbers(cells, self.conventions.decimal_mark)
+        self.blame(numbers.is_unreadable, column, cells, "is not a number")
+        self.numbers += numbers.values > 0
+        values = numbers.values
+        if column.field.kind == "gas":
+            values[np.isin(values, self.conventions.sentinels)] = np.nan
+            values = values if column.scale == 1 else (values * column.scale).round(9)
+            below = numbers.is_below_limit
+            gas = column.field.name.removesuffix("_ppm")
+            self.below_limit[below] += np.array([f"|{gas}{limit_text(x)}" for x in values[below]], object)
+            values[below] /= 2
+        self.columns[column.field.name] = values
+
+
+def read_block(
+    block: Block, layout: Layout, conventions: Conventions, separator: str | None, skipped: Counter[str]
+) -> pd.DataFrame:
+    """One row for each row of data and each part that has cells in it. `skipped` counts the other rows."""
+    height = len(block.lines)
+    shared, parts = _Rows(height, conventions), {part: _Rows(height, conventions) for part in layout.parts}
+    is_header = np.ones(height, bool)
+    for column in sorted(layout.columns, key=lambda column: _GAS_ORDER.get(column.field.name, -1)):
+        cells = cells_of(block, column)
+        (parts[column.part] if column.field.kind == "gas" else shared).read(column, cells)
+        if is_header.any():
+            is_header &= pc.equal(block.column(column.index), column.header).fill_null(False).to_numpy(False)
+    content = pc.utf8_slice_codeunits(pc.binary_join(block.rows, separator or ","), 0, 2000)
+    is_data = _is_data(shared, list(parts.values()), layout, content, is_header, skipped)
+    if separator:
+        _blame_ragged_rows(block, layout, shared)
+
+    frames = []
+    has_no_gas = sum(rows.filled for rows in parts.values()) == 0
+    for number, (part, rows) in enumerate(parts.items()):
+        problems = np.where(np.equal(shared.problems, np.array(None)), rows.problems, shared.problems)
+        columns = shared.columns | rows.columns | {"line": block.lines, "content": pd.array(content, dtype="str")}
+        if rows.columns:
+            below = pc.utf8_ltrim(pa.array(rows.below_limit, pa.string()), "|")
+            columns |= {
+                "part": part,
+                "below_limit": pd.array(pc.if_else(pc.equal(below, ""), None, below), dtype="str"),
+            }
+        frame = pd.DataFrame(columns | {"problem": pd.array(pa.array(problems, pa.string()), dtype="str")}, copy=False)
+        frames.append(frame[is_data & ((rows.filled > 0) | (has_no_gas & (number == 0)))])
+    return pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _is_data(
+    shared: _Rows, parts: list[_Rows], layout: Layout, content: pa.Array, is_header: np.ndarray, skipped: Counter[str]
+) -> np.ndarray:
+    filled = shared.filled + sum(rows.filled for rows in parts)
+    numbers = shared.numbers + sum(rows.numbers for rows in parts)
+    is_blank = filled == 0
+    undated = ~shared.has_date & ~is_blank
+    if not undated.any():
+        return ~is_blank
+    is_total = undated & matches(content, _TOTALS)
+    # A note fills few of the table's columns, holds no measurement, and reads as prose or stands apart.
+    usual = len(layout.columns) / len(parts)
+    is_sparse = undated & (numbers == 0) & ((filled == 1) | (2 * filled <= usual))
+    position = np.arange(len(filled))
+    last_blank = np.maximum.accumulate(np.where(is_blank, position, -1))
+    last_full = np.maximum.accumulate(np.where(~is_blank & ~is_sparse, position, -1))
+    stands_apart = (last_blank > last_full) & (last_full >= 0) & any(rows.columns for rows in parts)
+    is_note = is_sparse & (stands_apart | matches(content, _PROSE)) & (usual > 1)
+    skipped.update({"totals": int(is_total.sum()), "notes": int(((is_note | is_header) & ~is_total).sum())})
+    return ~(is_blank | is_total | is_note | is_header)
+
+
+def _blame_ragged_rows(block: Block, layout: Layout, shared: _Rows) -> None:
+    """A cell too many or too few shifts the values after it into the wrong columns."""
+    width = len(layout.header)
+    gases = [column.index for column in layout.columns if column.field.kind == "gas"]
+    needed = np.full(len(block.lines), max(gases) + 1 if gases and len(layout.parts) == 1 else 0)
+    if block.ends_abruptly and gases:
+        needed[-1] = max(gases) + 1
+    ragged = np.flatnonzero(is_filled(block.column(width)) | (block.widths < needed))
+    shared.problems[ragged] = [f"has {cells} cells where the header has {width}" for cells in block.widths[ragged]]

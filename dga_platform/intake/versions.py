@@ -1,0 +1,100 @@
+"""Comparing incoming rows with stored ones: what is new, what is known, and what corrects what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dga_platform.intake.gas_rows import join_flags, split_flags
+
+
+@dataclass(frozen=True)
+class Identity:
+    keys: list[str]
+    carried: list[str]
+    """A correction that leaves one of these blank keeps the earlier value."""
+    others: list[str]
+
+    @property
+    def values(self) -> list[str]:
+        return self.carried + self.others
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    current: pd.DataFrame
+    superseded: pd.DataFrame
+    """Stored rows, which have a `row_id`, and incoming rows that a later line of the same file corrects."""
+    repeated_ids: np.ndarray
+    """Stored rows that came again unchanged."""
+    added: int
+    corrected: int
+
+
+def reconcile(stored: pd.DataFrame, incoming: pd.DataFrame, identity: Identity) -> Reconciled:
+    """`incoming` is in the file's order; of several rows with one key, the last holds."""
+    incoming = incoming.assign(inherited=0, row_id=-1)
+    rows = pd.concat([stored, incoming[stored.columns]], ignore_index=True) if len(stored) else incoming[stored.columns]
+    key = rows.groupby(identity.keys).ngroup().to_numpy()
+    order = np.argsort(key, kind="stable")
+    rows, key = rows.iloc[order].reset_index(drop=True), key[order]
+    is_alone = np.bincount(key)[key] == 1
+    fresh = rows[is_alone & (rows["row_id"] < 0)]
+
+    chains, key = rows[~is_alone].reset_index(drop=True), key[~is_alone]
+    chains = carry_forward(chains, key, identity)
+    is_stored, is_first, is_last = (chains["row_id"] >= 0).to_numpy(), _starts(key), _starts(key[::-1])[::-1]
+    chain = np.cumsum(is_first) - 1
+    values = chains[identity.values]
+    ends_as_stored = (is_stored[is_first] & _same(values[is_first], values[is_last]))[chain]
+    is_kept = ~ends_as_stored & (is_first | ~_same(values, values.shift()))
+    versions, holds = chains[is_kept], _starts(key[is_kept][::-1])[::-1]
+    return Reconciled(
+        current=pd.concat([fresh, versions[holds]], ignore_index=True),
+        superseded=versions[~holds],
+        repeated_ids=chains["row_id"].to_numpy()[is_stored & ends_as_stored],
+        added=len(fresh) + int((is_first & ~is_stored).sum()),
+        corrected=int((is_kept & ~is_first).sum()),
+    )
+
+
+def carry_forward(versions: pd.DataFrame, key: np.ndarray, identity: Identity) -> pd.DataFrame:
+    """Fills each version's blanks from those before it, and marks in the bits of `inherited` which were filled."""
+    if versions.empty or not identity.carried:
+        return versions
+    stated = versions[identity.carried]
+    filled = stated.groupby(key).ffill()
+    bits = (stated.isna() & filled.notna()).to_numpy() @ (1 << np.arange(len(identity.carried)))
+    carried = versions.assign(
+        **{name: filled[name] for name in identity.carried}, inherited=versions["inherited"] | bits
+    )
+    if "below_limit" in identity.others and versions["below_limit"].notna().any():
+        carried["below_limit"] = join_flags(split_flags(versions).groupby(key).ffill())
+    return carried
+
+
+def replayed(versions: pd.DataFrame, identity: Identity) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The current and the superseded rows, worked out again after some versions were taken back."""
+    versions = versions.sort_values([*identity.keys, "row_id"], ignore_index=True)
+    bits = versions["inherited"].to_numpy()
+    own = {name: versions[name].mask(bits >> place & 1 == 1) for place, name in enumerate(identity.carried)}
+    key = versions.groupby(identity.keys).ngroup().to_numpy()
+    versions = carry_forward(versions.assign(**own, inherited=0), key, identity)
+    holds = _starts(key[::-1])[::-1]
+    return versions[holds], versions[~holds]
+
+
+def runs_of(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last of each run of consecutive numbers."""
+    numbers = np.sort(numbers)
+    run = numbers - np.arange(len(numbers))
+    return numbers[_starts(run)], numbers[_starts(run[::-1])[::-1]]
+
+
+def _starts(key: np.ndarray) -> np.ndarray:
+    return np.diff(key, prepend=key[:1] - 1) != 0
+
+
+def _same(one: pd.DataFrame, other: pd.DataFrame) -> np.ndarray:
+    one, other = one.reset_index(drop=True), other.reset_index(drop=True)
+    return (one.eq(other) | (one.isna() & other.isna())).all(axis=1).to_numpy()

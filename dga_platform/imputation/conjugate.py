@@ -38,7 +38,10 @@ def evidence(values: np.ndarray, weights: np.ndarray, other: np.ndarray) -> tupl
 
 
 def draw_gaussian_wishart(
-    rows: np.ndarray, rng: np.random.Generator, spread: float = 1.0, strength: float = 0.0,
+    rows: np.ndarray,
+    rng: np.random.Generator,
+    spread: float = 1.0,
+    strength: float = 0.0,
     design: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw the mean[batch, k] and precision[batch, k, k] of rows[batch, k, n] ~ N(design * mean, precision⁻¹).
@@ -59,7 +62,10 @@ def draw_gaussian_wishart(
 
 
 def draw_rows(
-    values: np.ndarray, weights: np.ndarray, other: np.ndarray, prior: tuple[np.ndarray, np.ndarray],
+    values: np.ndarray,
+    weights: np.ndarray,
+    other: np.ndarray,
+    prior: tuple[np.ndarray, np.ndarray],
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Draw one side of the factorisation when all its rows share a `prior` mean and precision."""

@@ -15,7 +15,7 @@ from dga_platform.imputation.temporal import fit_walk
 from dga_platform.series.history import Panel
 
 ESTIMATES = ["ppm", "p10_ppm", "p90_ppm"]
-BAND = np.array([0, -1.2816, 1.2816])  # their distances from the mean, in standard deviations
+BAND_DEVIATIONS = 1.2816  # 80% of a normal distribution lies this near its mean
 DECIMALS = 3
 
 MATRICES_HELD = 2048
@@ -49,13 +49,19 @@ def _estimate(matrices: Sequence[Matrix]) -> list[np.ndarray]:
         walk = Walk(*map(np.stack, zip(*(walks[place] for place in places), strict=True)))
         means, deviations = smooth(np.stack([matrix.around for matrix in batch]), walk)
         for place, matrix, mean, deviation in zip(places, batch, means, deviations, strict=True):
-            estimates[place] = mean[matrix.missing][..., None] + deviation[matrix.missing][..., None] * BAND
+            mean, reach = mean[matrix.missing], BAND_DEVIATIONS * deviation[matrix.missing]
+            best = _as_reported(mean, matrix.rows[:, : len(matrix.gases)])
+            estimates[place] = np.dstack([best, np.minimum(mean - reach, best), np.maximum(mean + reach, best)])
     return [estimates[place] for place in range(len(matrices))]
 
 
-def _batches(
-    matrices: Sequence[Matrix], key: Callable[[Matrix], Hashable]
-) -> Iterator[tuple[list[int], list[Matrix]]]:
+def _as_reported(mean: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """Round to 0.1 ppm the gases that are mostly measured so. For a trace gas that is the median of what was missed."""
+    in_tenths = (np.abs(measured - measured.round(1)) < 1e-6).mean(axis=0) > 0.5
+    return np.where(in_tenths, mean.round(1), mean)
+
+
+def _batches(matrices: Sequence[Matrix], key: Callable[[Matrix], Hashable]) -> Iterator[tuple[list[int], list[Matrix]]]:
     """Matrices that share a key, with their places in the list."""
     alike = defaultdict(list)
     for place, matrix in enumerate(matrices):

@@ -20,7 +20,8 @@ ROW_COUNTS = (2, 4, 8, 16, 32, 64, 96, 128, 160)
 EDGE_DAYS = 32  # the fill is conditioned on at least this many days before the gap, and on a multiple of it in all
 
 MOST_SISTERS = 2
-LEAST_HELPED_ROWS = 16
+ENOUGH_ROWS = 16  # to learn how two series move together, or what a usual change is
+LEAP_CHANGES, LEAST_LEAP_PPM = 10, 0.5  # a leap is this many usual daily changes
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,9 @@ def _spans(column: np.ndarray, gap: Gap) -> bool:
 
 
 def _matrix(panel: Panel, gap: Gap, gases: list[int], lost: np.ndarray, helpers: list[np.ndarray]) -> Matrix:
+    lost = _before_any_leap(lost)
     complete = ~np.isnan(lost).any(axis=1)
-    enough = max(LEAST_HELPED_ROWS, min(complete.sum(), THOROUGH.rows) // 2)
+    enough = max(ENOUGH_ROWS, min(complete.sum(), THOROUGH.rows) // 2)
     columns = [lost]
     for helper in helpers:
         with_helper = complete & ~np.isnan(helper)
@@ -100,3 +102,14 @@ def _matrix(panel: Panel, gap: Gap, gases: list[int], lost: np.ndarray, helpers:
     around = EDGE_DAYS * (2 + (gap.length + SETTLING_DAYS) // EDGE_DAYS)
     missing_days = panel.days.to_numpy()[gap.first : gap.closes]
     return Matrix(panel.unit_ids[gap.unit], gases, missing_days, values[row_days], row_days, effort, values[-around:])
+
+
+def _before_any_leap(lost: np.ndarray) -> np.ndarray:
+    """Blank a gas from the day it leaps after the gap: smoothing would move the onset of a fault back into the gap."""
+    before, after = np.split(lost.copy(), [-SETTLING_DAYS - 1])
+    for earlier, later in zip(before.T, after.T, strict=True):
+        changes = np.abs(np.diff(earlier[~np.isnan(earlier)][-QUICK.rows :]))
+        if len(changes) >= ENOUGH_ROWS:
+            leapt = np.abs(later - later[0]) > max(LEAP_CHANGES * changes.mean(), LEAST_LEAP_PPM)
+            later[np.logical_or.accumulate(leapt)] = np.nan
+    return np.vstack([before, after])

@@ -8,7 +8,6 @@ import numpy as np
 class Walk(NamedTuple):
     """A batch of multivariate local-level models."""
 
-    drift: np.ndarray  # [batch, columns], the mean daily step
     step: np.ndarray  # [batch, columns, columns], the covariance of a daily step
     noise: np.ndarray  # [batch, columns, columns], the covariance of a day's values about their level
 
@@ -24,9 +23,8 @@ def smooth(values: np.ndarray, walk: Walk) -> tuple[np.ndarray, np.ndarray]:
     # Gases differ in size by many orders, so the algebra is done in units of each one's noise.
     scale = np.sqrt(np.diagonal(walk.noise, axis1=1, axis2=2))[:, None]
     noise, step_precision = walk.noise / (scale * scale.mT), np.linalg.inv(walk.step / (scale * scale.mT))
-    trend = walk.drift[:, None] * np.arange(days)[:, None]
-    trend = trend + np.nanmean(values - trend, axis=1, keepdims=True)
-    seen = np.where(known, (values - trend) / scale, 0)[..., None]
+    centre = np.nanmean(values, axis=1, keepdims=True)
+    seen = np.where(known, (values - centre) / scale, 0)[..., None]
     noise_precision = _precision_of_known(noise, known)
 
     pivots, levels = [], []
@@ -47,7 +45,7 @@ def smooth(values: np.ndarray, walk: Walk) -> tuple[np.ndarray, np.ndarray]:
         untold = np.eye(columns) - told
         mean[:, day] = (told @ seen[:, day] + untold @ level)[..., 0]
         variance[:, day] = ((untold @ covariance + noise) * untold).sum(axis=2)
-    return trend + scale * mean, scale * np.sqrt(np.where(known, 0, variance))
+    return centre + scale * mean, scale * np.sqrt(np.where(known, 0, variance))
 
 
 def _precision_of_known(noise: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -18,10 +18,11 @@ from dga_platform.imputation.smoother import Walk
 SEED = 0
 STEP_TO_NOISE = np.geomspace(1e-3, 10, 13)  # the variance ratios that a column's own walk may have, equally likely
 LEAST_CHANGE_PPM = 1e-4  # gives a constant column a scale
+LASTING_CORRELATION = 0.95  # how gases move together changes over months, so the fitted ties are trusted a little less
 
 # Priors, in units of a column's root mean square change from row to row.
 OWN_PRIOR_ROWS, OWN_PRIOR_VARIANCE = 4.0, 0.3
-LOADING_SPREAD, LOADING_STRENGTH = 0.2, 10.0
+LOADING_SPREAD, LOADING_STRENGTH = 0.15, 10.0
 FACTOR_STRENGTH = 10.0
 
 
@@ -85,34 +86,39 @@ class Chain:
         self.own_variance = chosen / self.rng.chisquare(freedom, size=chosen.shape[1])
 
     def walk(self) -> Walk:
-        """The law of the values at this draw, with the factors integrated out."""
+        """The covariances at this draw. The drift is left out: the values at both ends of a gap overrule it."""
         slow, fast = self.loadings[:, : self.slow], self.loadings[:, self.slow :]
-        drift, step_precision = self.slow_prior
+        _, step_precision = self.slow_prior
         own = self.own_variance[..., None] * np.eye(slow.shape[2])
         return Walk(
-            drift=(drift[:, None] @ slow)[:, 0],
             step=slow.mT @ np.linalg.solve(step_precision, slow) + own * self.own_step[self.own_shape, None],
             noise=fast.mT @ np.linalg.solve(self.fast_precision, fast) + own * self.own_noise[self.own_shape, None],
         )
 
 
 def fit_walk(rows: np.ndarray, days: np.ndarray, effort: Effort) -> Walk:
-    """The posterior mean law of complete rows[batch, count, columns] seen on days[batch, count], count at least 2.
+    """The posterior mean law of complete rows[batch, count, columns], seen on days[batch, count]; count is at least 2.
 
-    The rows are taken as evenly spaced at their mean spacing. A matrix's result does not depend on the rest of the batch.
+    A matrix's result does not depend on the rest of the batch.
     """
     batch, count, columns = rows.shape
-    scale = np.maximum(np.sqrt((np.diff(rows, axis=1) ** 2).mean(axis=1)), LEAST_CHANGE_PPM)
-    spectrum = _spectrum(((rows - rows[:, :1]) / scale[:, None]).mT)
+    spacing = np.diff(days, axis=1)[..., None]
+    mean_spacing = spacing.mean(axis=1, keepdims=True)
+    # The rows are closed up, so the trend of the days left out is removed: it would pass for one step in every column.
+    changes = np.diff(rows, axis=1)
+    changes -= (
+        (spacing - np.median(spacing, axis=1, keepdims=True)) * changes.mean(axis=1, keepdims=True) / mean_spacing
+    )
+    scale = np.maximum(np.sqrt((changes**2).mean(axis=1, keepdims=True)), LEAST_CHANGE_PPM)
+    spectrum = _spectrum(np.cumulative_sum(changes / scale, axis=1, include_initial=True).mT)
+
     chain, draws = Chain(batch, count, columns, effort), []
     for sweep in range(effort.burn_in + effort.sweeps):
         chain.sweep(spectrum)
         if sweep >= effort.burn_in:
             draws.append(chain.walk())
-    drift, step, noise = (np.mean(each, axis=0) for each in zip(*draws, strict=True))
-    rows_per_day = (count - 1) / (days[:, -1:] - days[:, :1])
-    scales = scale[:, None] * scale[..., None]
-    return Walk(drift * scale * rows_per_day, step * scales * rows_per_day[..., None], noise * scales)
+    step, noise = np.mean(draws, axis=0) * (scale * scale.mT)
+    return Walk(step * np.where(np.eye(columns), 1, LASTING_CORRELATION) / mean_spacing, noise)
 
 
 def _spectrum(series: np.ndarray) -> np.ndarray:

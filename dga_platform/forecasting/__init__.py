@@ -1,0 +1,1 @@
+"""Forecasters behind one interface, their backtests and their tuning."""

@@ -1,0 +1,116 @@
+"""Bayesian hyperparameter search (Optuna's TPE) with pruning, in rounds that can run anywhere.
+
+A round's trials depend only on earlier rounds. So a search gives the same result on one core or many, and whether or
+not it was interrupted.
+"""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
+
+from dga_platform.forecasting.settings import Hyperparameters
+
+BATCH_SIZES = (8, 16, 32, 64, 128)
+ROUND = 4
+CHECKPOINTS = (10, 25, 50, 100, 200)
+KEPT_SHARE = 0.25
+RANDOM_TRIALS = 9
+
+
+class Problem(Protocol):
+    @property
+    def default(self) -> Hyperparameters: ...
+
+    def losses(self, size: Hyperparameters, epochs: Sequence[int]) -> Iterator[float]:
+        """Train once, and give the validation loss on reaching each of these epochs."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    size: Hyperparameters
+    losses: Mapping[int, float]  # by epoch
+    seconds: float
+
+    @property
+    def is_pruned(self) -> bool:
+        return self.size.epochs not in self.losses
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A trial to run, with all that it needs."""
+
+    problem: Problem
+    number: int
+    size: Hyperparameters
+    limits: Mapping[int, float]  # it is pruned if its loss at one of these epochs is higher
+    deadline: float = np.inf  # as time.time()
+
+    def run(self) -> Trial | None:
+        """None if time ran out."""
+        if time.time() > self.deadline:
+            return None
+        started, losses = time.thread_time(), {}
+        epochs = [*(epoch for epoch in CHECKPOINTS if epoch < self.size.epochs), self.size.epochs]
+        for epoch, loss in zip(epochs, self.problem.losses(self.size, epochs), strict=True):
+            losses[epoch] = loss
+            if loss > self.limits.get(epoch, np.inf):
+                break
+            if time.time() > self.deadline and epoch < self.size.epochs:
+                return None
+        return Trial(self.number, self.size, losses, time.thread_time() - started)
+
+
+def next_round(
+    problem: Problem, done: Sequence[Trial], trials: int, *, prune: bool = True, deadline: float = np.inf, seed: int = 0
+) -> list[Attempt]:
+    """What is left of the first unfinished round. Trial 0, the untuned model, is a round of its own."""
+    waiting = sorted(set(range(trials)) - {trial.number for trial in done})
+    if not waiting or waiting[0] == 0:
+        return [Attempt(problem, 0, problem.default, {}, deadline) for _ in waiting[:1]]
+    start = waiting[0] - (waiting[0] - 1) % ROUND
+    earlier = sorted((trial for trial in done if trial.number < start), key=lambda trial: trial.number)
+    limits = pruning_limits(earlier) if prune else {}
+    sizes = enumerate(_suggest(problem, earlier, seed), start)
+    return [Attempt(problem, number, size, limits, deadline) for number, size in sizes if number in waiting]
+
+
+def pruning_limits(earlier: Sequence[Trial]) -> dict[int, float]:
+    """At each checkpoint, a trial must be among the best quarter of those that got there before it."""
+    reached = {epoch: [trial.losses[epoch] for trial in earlier if epoch in trial.losses] for epoch in CHECKPOINTS}
+    return {epoch: float(np.quantile(losses, KEPT_SHARE)) for epoch, losses in reached.items() if losses}
+
+
+def best(trials: Sequence[Trial]) -> Trial:
+    finished = (trial for trial in trials if not trial.is_pruned)
+    return min(finished, key=lambda trial: (trial.losses[trial.size.epochs], trial.number))
+
+
+def _suggest(problem: Problem, earlier: Sequence[Trial], seed: int) -> list[Hyperparameters]:
+    space: dict[str, BaseDistribution] = {
+        "first_layer": IntDistribution(1, 256),
+        "second_layer": IntDistribution(1, 128),
+        "batch_size": CategoricalDistribution(sorted({*BATCH_SIZES, problem.default.batch_size})),
+        "epochs": IntDistribution(50, 300),
+    }
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(seed=1000 * seed + len(earlier), n_startup_trials=RANDOM_TRIALS)
+    study = optuna.create_study(sampler=sampler)
+    states = optuna.trial.TrialState
+    for trial in earlier:
+        study.add_trial(
+            optuna.trial.create_trial(
+                state=states.PRUNED if trial.is_pruned else states.COMPLETE,
+                value=trial.losses.get(trial.size.epochs),
+                params=trial.size._asdict(),
+                distributions=space,
+                intermediate_values=dict(trial.losses),
+            )
+        )
+    return [Hyperparameters(**study.ask(space).params) for _ in range(ROUND)]

@@ -1,0 +1,34 @@
+"""The tuning job: `dga tune`, launched from Dagster. It takes no run lock, so daily runs go on beside it."""
+
+from typing import Literal
+
+import dagster as dg
+import pandas as pd
+import pydantic
+
+from dga_platform.workspace import Workspace
+
+
+class TuningConfig(dg.Config):
+    model: Literal["unit", "fleet"] = pydantic.Field("unit", description="Each unit's published LSTM, or the fleet's")
+    unit_ids: list[str] = pydantic.Field([], description="Empty for the unit with the fullest record")
+    gases: list[str] = pydantic.Field([], description="Empty for all")
+    trials: int = pydantic.Field(25, ge=1, le=1000, description="In all, for each search")
+    minutes: float = pydantic.Field(10.0, gt=0, description="The time budget")
+    through: str | None = pydantic.Field(None, description="The last day to learn from, as YYYY-MM-DD")
+
+
+@dg.op(description="Bayesian search over layer sizes, batch size and epochs. Launch it again to resume.")
+def search_hyperparameters(context: dg.OpExecutionContext, config: TuningConfig) -> None:
+    from dga_platform.pipeline.tuning import tune
+
+    through = pd.to_datetime(config.through, format="%Y-%m-%d") if config.through else None
+    with Workspace.from_environment() as workspace:
+        found = tune(workspace, **config.model_dump(exclude={"through"}), through=through)
+    context.log.info("%s", found.to_string(index=False))
+    context.add_output_metadata({"searches": len(found), "trials": int(found.trials.sum())})
+
+
+@dg.job(description="Tunes a forecaster. The results go to the table tuning_results.")
+def tuning_job() -> None:
+    search_hyperparameters()

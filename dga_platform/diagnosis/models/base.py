@@ -1,25 +1,22 @@
 """What every fault classifier shares: input checks, class handling, and a stored form that is plain arrays."""
 
-import io
 import json
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from dga_platform.diagnosis.storage import pack, unpack
 from dga_platform.gases import FAULT_GASES
-
-ROWS_PER_BATCH = 2048
 
 
 class FaultClassifier(ClassifierMixin, BaseEstimator):
     """Subclasses keep all that they learn in arrays whose names end in an underscore."""
 
     takes_windows = False
-    rows_per_batch = ROWS_PER_BATCH
+    rows_per_batch = 2048
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`X` is [rows, 5] ppm and `y` the labels. Rows that share a group stay together in any inner split."""
@@ -74,14 +71,3 @@ def as_probabilities(scores: np.ndarray) -> np.ndarray:
     """Least-squares estimates of class indicators, which can stray below zero, as probabilities."""
     positive = np.maximum(scores, 1e-3)
     return positive / positive.sum(axis=1, keepdims=True)
-
-
-def pack(arrays: Mapping[str, Any]) -> bytes:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
-
-
-def unpack(content: bytes) -> dict[str, np.ndarray]:
-    with np.load(io.BytesIO(content), allow_pickle=False) as stored:
-        return dict(stored)

@@ -1,4 +1,4 @@
-"""A support vector machine on a weighted sum of kernels. Features are expected centred, with a mean square norm of 1."""
+"""A support vector machine on a weighted sum of kernels, for centred features with a mean square norm of 1."""
 
 from collections.abc import Mapping
 from itertools import combinations

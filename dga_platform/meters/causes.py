@@ -20,7 +20,7 @@ def mutual_information(first: np.ndarray, second: np.ndarray, given: np.ndarray)
 
     def entropy(*columns: np.ndarray) -> float:
         shares = np.bincount(combinations(columns)) / len(given)
-        return -shares @ np.log2(shares)
+        return -float(shares @ np.log2(shares))
 
     return max(0.0, entropy(given, first) + entropy(given, second) - entropy(given, first, second) - entropy(given))
 

@@ -5,6 +5,7 @@ pgmpy has no ordered search, and its K2 score adds a spurious term for each pare
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 from scipy.special import gammaln
@@ -47,17 +48,20 @@ class K2:
 
     def _parents(self, node: str, earlier: Sequence[str], cap: int) -> tuple[str, ...]:
         parents: tuple[str, ...] = ()
-        while len(parents) < cap:
-            room = self.max_cells // self.cells((*parents, node))
+        while True:
+            room = self.max_cells // self.cells((*parents, node)) if len(parents) < cap else 0
             candidates = [each for each in earlier if each not in parents and 1 < self.sizes[each] <= room]
             self._score_in_packs(node, parents, candidates)
-            best = max(
-                ((*parents, each) for each in candidates), key=lambda new: self.score(node, new), default=parents
-            )
-            if self.score(node, best) <= self.score(node, parents):
-                break
+            best = self._best(node, [parents, *((*parents, each) for each in candidates)])
+            if best == parents:
+                # Plain K2 stops here, and keeps an early parent that later ones have made redundant.
+                best = self._best(node, [parents, *combinations(parents, max(len(parents) - 1, 0))])
+            if best == parents:
+                return parents
             parents = best
-        return parents
+
+    def _best(self, node: str, options: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+        return max(options, key=lambda parents: self.score(node, parents))
 
     def _score_in_packs(self, node: str, parents: tuple[str, ...], candidates: Sequence[str]) -> None:
         """Score several small candidates with one pass over the rows: count them jointly, then sum out the others."""

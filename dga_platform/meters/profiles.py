@@ -1,5 +1,6 @@
 """A network's answers and tables as frames. A profile is one combination of the factors that the network uses."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -48,7 +49,8 @@ def table_rows(network: Network) -> Iterator[pd.DataFrame]:
 
 def distance_from_pgmpy(network: Network, profiles: pd.DataFrame) -> float:
     """The largest difference between our probabilities and those of pgmpy's variable elimination."""
-    from pgmpy.inference import VariableElimination
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # pgmpy warns about its own imports
+        from pgmpy.inference import VariableElimination
 
     elimination, ours = VariableElimination(network.to_pgmpy()), network.predict(profiles)
     codes = encode(profiles, {node: names for node, names in network.states.items() if node not in LEVELS.values()})

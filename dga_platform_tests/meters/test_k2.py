@@ -62,3 +62,13 @@ def test_a_parent_that_would_make_too_large_a_table_is_passed_over():
     rows = np.column_stack([batch, batch // 10, batch // 5])
     assert search_over(rows, (40, 4, 8)).search(["x1", "x2", "x3"], 1)["x3"] == ("x1",)
     assert search_over(rows, (40, 4, 8), max_cells=200).search(["x1", "x2", "x3"], 1)["x3"] == ("x2",)
+
+
+def test_a_parent_that_later_ones_make_redundant_is_dropped():
+    random = np.random.default_rng(0)
+    first, second = random.integers(2, size=(2, 3000))
+    child = np.where(random.random(3000) < 0.9, first + second, random.integers(3, size=3000))
+    proxy = np.where(random.random(3000) < 0.9, first + second, random.integers(3, size=3000))
+    search = search_over(np.column_stack([first, second, proxy, child]), (2, 2, 3, 3))
+    assert search.search(list(search.columns), 1)["x4"] == ("x3",)
+    assert set(search.search(list(search.columns), 3)["x4"]) == {"x1", "x2"}

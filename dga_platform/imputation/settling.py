@@ -1,6 +1,7 @@
 """The fills that a run publishes, each from what was known on the day it settles."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,21 @@ from dga_platform.imputation.matrices import Matrix, matrices_for
 from dga_platform.series.history import History, Panel
 
 SETTLING = pd.Timedelta(days=SETTLING_DAYS)
+# A monitor that read wrongly for longer has been repaired or replaced, or else the fall that it showed was real.
+# Either way the two sides of its gap may not be one baseline.
+MOST_DEAD_DAYS = 7
 CELL = ["unit_id", "day", "gas"]
 HYDROCARBON_PLACES = [GASES.index(gas) for gas in HYDROCARBONS]
+
+
+class Unfilled(NamedTuple):
+    """A chunk of units to fill."""
+
+    history: History
+    starts: pd.Series  # each unit's first day to redo, the same for sister phases
+    horizon: pd.Timestamp  # the newest day
+    kept: pd.DataFrame  # the rows of `imputed_values` that settled before the starts
+    dead_days: dict[str, np.ndarray]  # for some units, the days on which the monitor was flagged dead
 
 
 def closing_units(history: History, starts: pd.Series, horizon: pd.Timestamp) -> dict[pd.Timestamp, np.ndarray]:
@@ -31,17 +45,16 @@ def closing_units(history: History, starts: pd.Series, horizon: pd.Timestamp) ->
     return found
 
 
-def fills_since(history: History, starts: pd.Series, horizon: pd.Timestamp, kept: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `imputed_values` that settle on or after each unit's day in `starts`, as known on `horizon`.
-
-    Sister phases must share their start. `kept` holds the rows that settled before it.
-    """
+def fills_since(work: Unfilled) -> pd.DataFrame:
+    """The rows of `imputed_values` that settle on or after each unit's start."""
+    history, starts, horizon, kept, dead_days = work
     measured: list[tuple[str, np.datetime64, pd.Timestamp, float, int]] = []
 
     def matrices() -> Iterator[Matrix]:
         for day, units in closing_units(history, starts, horizon).items():
             panel = history.panel(day, WINDOW_DAYS)
             gaps = [gap for gap in find_gaps(panel, _closing(panel, horizon)) if gap.unit in units]
+            gaps = [gap for gap in gaps if not _monitor_failed(panel, gap, dead_days)]
             measured.extend(row for gap in gaps for row in _measured_hydrocarbons(panel, gap))
             yield from matrices_for(panel, gaps)
 
@@ -59,6 +72,11 @@ def _closing(panel: Panel, horizon: pd.Timestamp) -> range:
     """The days of a panel on which the gaps close that are filled from it."""
     first = len(panel.days) - SETTLING_DAYS - 1
     return range(first, len(panel.days) if panel.days[-1] == horizon else first + 1)
+
+
+def _monitor_failed(panel: Panel, gap: Gap, dead_days: dict[str, np.ndarray]) -> bool:
+    dead = dead_days.get(panel.unit_ids[gap.unit])
+    return dead is not None and np.isin(dead, panel.days[gap.first : gap.closes]).sum() > MOST_DEAD_DAYS
 
 
 def _measured_hydrocarbons(panel: Panel, gap: Gap) -> Iterator[tuple[str, np.datetime64, pd.Timestamp, float, int]]:

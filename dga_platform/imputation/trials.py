@@ -14,7 +14,6 @@ from dga_platform.imputation.rivals import RIVALS, STRAIGHT_LINE, Fill
 from dga_platform.series.history import Panel
 
 TEMPORAL = "temporal BPMF"
-METHODS = (TEMPORAL, *RIVALS)
 
 
 class Cut(NamedTuple):
@@ -96,3 +95,14 @@ def hidden_values(panel: Panel, turn: int, rivals: Mapping[str, Fill] = RIVALS) 
         for method, (best, low, high) in found.items():
             frames.append(pd.DataFrame({"method": method, **known, "p10": low[at], "p50": best[at], "p90": high[at]}))
     return pd.concat(frames, ignore_index=True)
+
+
+def _temporal(ppm: np.ndarray) -> np.ndarray:
+    """Temporal BPMF on a bare ppm[days, 7]. What is no closed gap, as at either end, is left to a straight line."""
+    days, gases = pd.date_range("2000-01-01", periods=len(ppm)), ppm[None]
+    extras, never = np.empty((1, len(ppm), 0)), np.zeros((1, len(ppm)), dtype=bool)
+    panel = Panel([""], days, gases, latest=gases, counts=~never, extras=extras, filled=gases, restarts=never)
+    return RIVALS[STRAIGHT_LINE](np.where(np.isnan(ppm), fill_panel(panel)[0, 0], ppm))
+
+
+FILLS: dict[str, Fill] = {TEMPORAL: _temporal, **RIVALS}

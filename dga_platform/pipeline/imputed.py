@@ -6,14 +6,13 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.imputation.gaps import LONGEST_GAP_DAYS, SETTLING_DAYS, WINDOW_DAYS, family_of
-from dga_platform.imputation.settling import closing_units, fills_since
+from dga_platform.imputation.settling import Unfilled, closing_units, fills_since
 from dga_platform.pipeline.history import load_history, rows_of, seen_units, unit_chunks
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.quality.gate import Rule
-from dga_platform.series.history import History
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.series import IMPUTED_VALUES, SEEN_UNITS
+from dga_platform.warehouse.tables.series import IMPUTED_VALUES, READING_FLAGS, SEEN_UNITS
 
 # A fill's first day lies at most this long before the day it settles.
 REACH = (LONGEST_GAP_DAYS + SETTLING_DAYS) * DAY
@@ -25,15 +24,13 @@ RULES = [
     Rule("the estimate settles after its day", lambda rows: rows.settled_on > rows.day),
 ]
 
-Work = tuple[History, pd.Series, pd.Timestamp, pd.DataFrame]
-
 
 @stage(after=["cleaned_days"], tables=[IMPUTED_VALUES])
 def imputed_values(run: Run) -> Metadata:
     """Estimates with 80% bands for closed gaps in the monitor series, by BPMF with a prior over time."""
     starts = _first_days_to_redo(run)
     with run.warehouse.write() as transaction:
-        filled = run.map(_fill, _work(transaction, starts, run.horizon))
+        filled = run.map(fills_since, _work(transaction, starts, run.horizon))
         rows = run.insert(transaction, IMPUTED_VALUES, filled, RULES, by=["unit_id", "settled_on"])
     return {"values_filled": rows, "units_checked": len(starts)}
 
@@ -47,7 +44,7 @@ def _first_days_to_redo(run: Run) -> pd.Series:
     return starts.groupby(family_of).transform("min").dropna()
 
 
-def _work(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Work]:
+def _work(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Unfilled]:
     """Delete the fills to redo, and read what is needed to make them again."""
     recent = starts > horizon - FEW_DAYS
     for chunk in unit_chunks(starts.index[recent], FEW_DAYS.days):
@@ -68,7 +65,7 @@ def _delete_from(transaction: Transaction, starts: pd.Series) -> None:
         transaction.delete(IMPUTED_VALUES, fill.unit_id.in_(list(units.index)), *redone)
 
 
-def _read(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Work]:
+def _read(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Unfilled]:
     if starts.empty:
         return
     first_seen = sa.select(sa.func.min(SEEN_UNITS.c.first_day)).where(SEEN_UNITS.c.unit_id.in_(list(starts.index)))
@@ -76,9 +73,13 @@ def _read(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) ->
     starts = starts.clip(lower=min(earliest, horizon))
     first = max(starts.min() - WINDOW_DAYS * DAY, earliest)
     for chunk in unit_chunks(starts.index, (horizon - first).days):
-        kept = transaction.read(rows_of(IMPUTED_VALUES, chunk, starts[chunk].min() - REACH, horizon))
-        yield load_history(transaction, chunk, first, horizon, imputed=False), starts[chunk], horizon, kept
-
-
-def _fill(work: Work) -> pd.DataFrame:
-    return fills_since(*work)
+        reached = starts[chunk].min() - REACH
+        flagged = rows_of(READING_FLAGS, chunk, reached, horizon, "unit_id", "day").distinct()
+        dead = transaction.read(flagged.where(READING_FLAGS.c.flag == "dead"))
+        yield Unfilled(
+            load_history(transaction, chunk, first, horizon, imputed=False),
+            starts[chunk],
+            horizon,
+            kept=transaction.read(rows_of(IMPUTED_VALUES, chunk, reached, horizon)),
+            dead_days={unit_id: days.to_numpy() for unit_id, days in dead.groupby("unit_id").day},
+        )

@@ -12,8 +12,8 @@ from dga_platform.errors import UserError
 from dga_platform.intake.grid import is_filled, matches
 from dga_platform.intake.settings import DateOrder
 
-_MONTH_NAMES = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
-_MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)}
+_MONTH_NAMES = "january,february,march,april,may,june,july,august,september,october,november,december"
+_MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(","), 1) for length in (3, 4, 9)}
 _CLOCK = (
     r"(?:(?:t|[\s,_-]*)\s*(?P<half>上午|下午)?\s*(?P<hour>\d{1,2})[:时点.h](?P<minute>\d{2})分?"
     r"(?:[:.]?(?P<second>\d{2}(?:[.,]\d+)?)秒?)?\s*(?P<meridiem>[ap])?\.?m?\.?"
@@ -104,8 +104,9 @@ def read_times(cells: pa.Array, order: DateOrder | None) -> Times:
 
 def with_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     """Joins a column of dates to a column of times of day."""
-    days = pc.replace_substring_regex(dates, r"[ T]0?0:00(?::00(?:\.0+)?)?$", "")
-    return pc.coalesce(pc.binary_join_element_wise(days, clocks, " "), dates)
+    days = pc.replace_substring_regex(dates, r"[ T]\d{1,2}:\d{2}.*$", "")
+    times = pc.replace_substring_regex(clocks, r"^\d+[-/.]\w+[-/.]\d+[ T]", "")
+    return pc.coalesce(pc.binary_join_element_wise(days, times, " "), dates)
 
 
 def local_days(times: Times, zone: str) -> np.ndarray:

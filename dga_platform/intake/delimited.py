@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +20,7 @@ BLOCK_CHARACTERS = 6_000_000
 MAX_LINE_CHARACTERS = 100_000
 HEAD_BYTES = 1 << 20
 MAX_LINES_IN_A_CELL = 50
+USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
@@ -33,19 +34,17 @@ def delimited_sheet(path: Path, encoding: str | None, recognised: Callable[[list
         return max(recognised(_split(line, separator)) for line in head), uses[separator]
 
     separator = max(SEPARATORS, key=merit)
-    description = f"{encoding.replace('_', '-')} text separated by {SEPARATORS[separator]}"
+    description = f"{encoding} text separated by {SEPARATORS[separator]}"
     return Sheet("", partial(_blocks, path, encoding, separator), description, separator)
 
 
 def _encoding(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
-    whole_lines = head if len(head) < HEAD_BYTES else head.rpartition(b"\n")[0]
-    usual = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
-    best = charset_normalizer.from_bytes(whole_lines, cp_isolation=usual).best()
-    if best is None:
+    encoding = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=USUAL_ENCODINGS)["encoding"]
+    if encoding is None:
         raise UserError("it is not CSV, Excel or Parquet; if it is text, name its encoding with --encoding")
-    return best.encoding
+    return encoding
 
 
 def _texts(path: Path, encoding: str, size: int) -> Iterator[str]:

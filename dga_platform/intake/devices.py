@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from open61850.mms.transport import TransportError
 from open61850.quality import Quality, TimeQuality
 
 from dga_platform.errors import UserError
@@ -45,9 +46,9 @@ def poll_device(device: DeviceSettings) -> Polled:
         return Polled(device, problem=f"no answer within {device.timeout_seconds:g} s")
     except UserError as error:
         return Polled(device, problem=str(error))
-    except OSError as error:
-        return Polled(device, problem=f"no connection: {error.strerror or error}")
     except Exception as error:  # Nonsense can break a decoder in any way.
+        if isinstance(error, OSError) and not isinstance(error, TransportError):
+            return Polled(device, problem=f"no connection: {error.strerror or error}")
         return Polled(device, problem=f"its answer makes no sense: {str(error)[:200]!r}")
 
 

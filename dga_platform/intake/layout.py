@@ -11,9 +11,11 @@ from dga_platform.intake.grid import MAX_COLUMNS
 from dga_platform.intake.names import gas_header, header_keys, is_concentration, measure_scale, plain
 
 HEAD_ROWS = 100
+HEADER_CANDIDATES = 5
 IGNORE = "ignore"
 _TIME_OF_DAY = re.compile(r"(?:[上下]午\s*)?\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?\s*(?:[ap]m|z|[+-][\d:]+)?", re.I)
-_STARTS_AS_NUMBER = re.compile(r"[<>\-\s]*\d")
+_NUMBER_OR_DATE = re.compile(r"^[<>\-\s]*\d|\d{4}")
+_UNDER_A_HEADER = re.compile(r"[(\[].*|[-–—=:]+|kv|t|kg|years|°c|utc|[dmy]{2,4}[-/.][dmy]{2}.*", re.I)
 
 
 class NoTable(UserError):
@@ -63,6 +65,11 @@ class Vocabulary:
                 for rank, alias in enumerate((field.name, *field.aliases)):
                     self._aliases.setdefault(plain(alias), (field, rank))
 
+    def check(self, mapping: dict[str, str]) -> None:
+        for target in mapping.values():
+            if target != IGNORE and not self._find(0, target):
+                raise UserError(f"{self.schema.title} have no field {target!r}, only {', '.join(self._fields)}")
+
     def count(self, row: list[str]) -> int:
         return len({column.field for index, name in enumerate(row[:MAX_COLUMNS]) if (column := self.find(index, name))})
 
@@ -86,11 +93,22 @@ class Vocabulary:
 
 
 def find_layout(rows: list[list[str]], lines: list[int], vocabulary: Vocabulary) -> Layout:
-    """`rows` are the first of a sheet. The header is the one that names the most fields."""
+    """`rows` are the first of a sheet. The header is the first of those that give the most fields."""
     counts = [vocabulary.count(row) for row in rows]
     if not any(counts):
         raise NoTable(_missing(vocabulary.schema, next(iter(vocabulary.schema.needs), ()), []))
-    at = counts.index(max(counts))
+    layouts, failures = [], []
+    for at in sorted(range(len(rows)), key=lambda at: -counts[at])[:HEADER_CANDIDATES]:
+        try:
+            layouts += [_layout_at(at, rows, lines, vocabulary)] if 2 * counts[at] >= max(counts) else []
+        except NoTable as error:
+            failures.append(error)
+    if not layouts:
+        raise failures[0]
+    return max(layouts, key=lambda layout: (len({column.field for column in layout.columns}), -layout.header_line))
+
+
+def _layout_at(at: int, rows: list[list[str]], lines: list[int], vocabulary: Vocabulary) -> Layout:
     width = len(rows[at])
     if width > MAX_COLUMNS:
         raise UserError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
@@ -124,10 +142,15 @@ def _missing(schema: Schema, group: tuple[str, ...], header: list[str]) -> str:
 
 def _continues_header(row: list[str], vocabulary: Vocabulary) -> bool:
     """A row of measures, or the same names in another language."""
-    if any(_STARTS_AS_NUMBER.match(cell) for cell in row):
+    cells = [cell for cell in row if cell]
+    if not cells or any(_NUMBER_OR_DATE.search(cell) for cell in cells):
         return False
-    is_bracketed = all(cell[0] in "([" for cell in row if cell) and any(row)
-    return is_bracketed or any(measure_scale(cell) for cell in row) or vocabulary.count(row) >= 2
+    return (
+        any(measure_scale(cell) for cell in cells)
+        or all(_UNDER_A_HEADER.fullmatch(cell) for cell in cells)
+        or sum(gas_header(cell) is not None for cell in cells) > 1
+        or vocabulary.count(cells) == len(cells) > 1
+    )
 
 
 def _with_measures(columns: list[Column], row: list[str]) -> list[Column]:
@@ -196,7 +219,9 @@ def _choose_others(columns: list[Column], body: list[list[str]], schema: Schema)
     chosen: dict[Field, Column] = {}
     clocks: dict[Field, int] = {}
     for column in sorted(columns, key=lambda column: (column.rank, column.index)):
-        if column.field.kind == "time" and mostly(column, _TIME_OF_DAY.fullmatch):
+        is_beside_date = column.field in chosen and plain(column.header) in ("time", "时间")
+        is_clock = _TIME_OF_DAY.search if is_beside_date else _TIME_OF_DAY.fullmatch
+        if column.field.kind == "time" and mostly(column, is_clock):
             clocks.setdefault(column.field, column.index)
         elif column.field.name == "unit_id" and mostly(column, measure_scale):  # "Unit" as in ppm
             if GAS_MEASURE in schema.fields:

@@ -31,8 +31,8 @@ _FILLER = re.compile(r"gas|dissolved|concentration|conc|content|value|in|oil|v|�
 # Columns computed from a gas, or about it, are not its concentration.
 _DERIVED = re.compile(
     r"(?<![a-z])(limits?|alarm|alert|warning|caution|threshold|rate|roc|ratio|share|delta|change|diff|trend|log|ln"
-    r"|norm|normali[sz]ed|min|max|std|flag|status|quality|previous|prev|day|d|month|year|yr|rs|rh|saturation|activity"
-    r"|temp|temperature|lod|unit)(?![a-z])|速率|注意值|占比|比值|增量|阈值",
+    r"|norm|normali[sz]ed|min|max|std|flag|status|quality|previous|prev|day|(?<=/)d|month|year|yr|rs|rh|saturation|activity"
+    r"|temp|temperature|lod)(?![a-z])|速率|注意值|占比|比值|增量|阈值",
     re.I,
 )
 
@@ -61,7 +61,7 @@ def header_keys(header: str) -> tuple[str, str]:
 
 def measure_scale(text: str) -> float | None:
     """The factor to ppm if the text is nothing but a measure, such as "(µL/L)"."""
-    text = unicodedata.normalize("NFKC", text).strip(" ()[]")
+    text = unicodedata.normalize("NFKC", text).strip(" ()[].")
     return next((scale for pattern, scale in _MEASURES if pattern.fullmatch(text)), None)
 
 
@@ -85,7 +85,7 @@ def gas_header(header: str) -> GasHeader | None:
     words = _WORD.findall(name)
     gases = {_GAS_OF[plain(word)] for word in words if plain(word) in _GAS_OF}
     rest = [word for word in words if plain(word) not in _GAS_OF and not _FILLER.fullmatch(word)]
-    if len(gases) != 1 or _DERIVED.search(name):
+    if len(gases) != 1 or _DERIVED.search(name) or _DERIVED.fullmatch(prefix.strip()):
         return None
     gas = gases.pop()
     if not is_concentration(gas, scale):

@@ -85,7 +85,7 @@ def read_numbers(cells: pa.Array, mark: str) -> Numbers:
 def _read_one(text: str, mark: str) -> tuple[float, bool, bool]:
     text = unicodedata.normalize("NFKC", text).lower().replace("−", "-")
     if plain(text) in _NOT_MEASURED:
-        return math.nan, False, "#" in text and text != "#n/a"  # Excel saves ### for a column too narrow
+        return math.nan, False, text != "#n/a" and any(sign in text for sign in "#<>")  # Excel saves ### if too narrow
     if plain(text) in _NOT_DETECTED:
         return 0.0, True, False
     if len(text) < 50 and (parts := _BOUND.fullmatch(text)):

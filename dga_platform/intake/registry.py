@@ -1,6 +1,7 @@
 """The unit registry and the maintenance log."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -80,12 +81,13 @@ _CHOICES = {
         "5": "5|veryhigh|critical",
     },
     "event": {
-        "degassing": "(oil|vacuum)?degas(s?ing|s?ed|ification)?|oil(treatment|processing|reclamation)|(真空)?(脱气|滤油)",
+        "degassing": "(oil|vacuum)?degas(s?ing|s?ed|ification)?|oil(treatment|processing|reclamation)"
+        "|(真空)?(脱气|滤油)",
         "oil change": "oil(changed?|replace(ment|d)|exchange)|retrofill(ing)?|换油",
         "recalibration": "(monitor|sensor)?(re)?calibrat(ion|ed)|(monitor|sensor)replace(ment|d)|校准|标定",
     },
 }
-_UNKNOWN = ("", "na", "unknown", "null")
+_UNKNOWN = ("", "na", "unknown", "null", "nan")
 
 
 def _chosen(frame: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -129,13 +131,13 @@ def units_of(frame: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
 
 def _highest_voltage(rating: str) -> float:
     """Of a rating such as "400/132 kV"."""
-    windings = re.sub(r"(?i)\s|kv", "", rating).replace(",", ".").split("/")
+    windings = re.sub(r"(?i)\s|kv", "", unicodedata.normalize("NFKC", rating)).replace(",", ".").split("/")
     return float(pd.to_numeric(pd.Series(windings), errors="coerce").max(skipna=False))
 
 
 def events_of(frame: pd.DataFrame, unit: str | None, file_unit: str) -> pd.DataFrame:
     events = with_columns(frame, comment="str")
-    events["unit_id"] = events["unit_id"] if "unit_id" in events else unit or file_unit
+    events["unit_id"] = events.get("unit_id", unit or file_unit)
     events["unit_id"] = events["unit_id"].fillna(unit) if unit else events["unit_id"]
     events = _chosen(events, "event")
     for name, what in (("unit_id", "unit"), ("day", "date"), ("event", "event")):

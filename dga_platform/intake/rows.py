@@ -10,10 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dga_platform.errors import UserError
 from dga_platform.intake.dates import local_days, read_times, with_clock
 from dga_platform.intake.fields import QUANTITY_COLUMNS
 from dga_platform.intake.grid import Block, is_filled, matches
 from dga_platform.intake.layout import Column, Layout
+from dga_platform.intake.names import gas_header
 from dga_platform.intake.numerals import limit_text, read_numbers
 from dga_platform.intake.settings import DateOrder
 
@@ -21,9 +23,14 @@ MAX_TEXT_CHARACTERS = 500
 _GAS_ORDER = {name: place for place, name in enumerate(QUANTITY_COLUMNS)}
 _TOTALS = (
     r"(?i)^[\s,;|]*(?:(?:grand |sub)?totals?|sum|summe|average|avg|mean|median|min|max|minimum|maximum|count"
-    r"|std\.? ?dev|(?:alarm |typical )?limits?|合计|总计|小计|平均值?|最[大小]值|注意值)\s*(?:\(.*?\))?[:：]?\s*(?:[,;|\t]|$)"
+    r"|std\.? ?dev|(?:alarm |typical )?limits?|合计|总计|小计|平均值?|最[大小]值|注意值)"
+    r"\s*(?:\(.*?\))?[:：]?\s*(?:[,;|\t]|$)"
 )
-_PROSE = r"[:：=]|^\s*[#*`]|\pL+\s+\pL+\s+\pL+|(?i:^\W*(?:notes?|legend|key)\b)|^\W*(?:备注|说明)"
+# Of a row's first cell.
+_PROSE = (
+    r"(?i)^[\s,;|]*(?:[*`]|# |notes?\b|legend|备注|说明"
+    r"|[^,;|\t]*(?:[:：=]|\pL+ +\pL+ +\pL+[^\d,;|\t]*(?:[,;|\t]|$)))"
+)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
@@ -120,6 +127,8 @@ def read_block(
             is_header &= pc.equal(block.column(column.index), column.header).fill_null(False).to_numpy(False)
     content = pc.utf8_slice_codeunits(pc.binary_join(block.rows, separator or ","), 0, 2000)
     is_data = _is_data(shared, list(parts.values()), layout, content, is_header, skipped)
+    has_figures = shared.has_date | (shared.numbers + sum(rows.numbers for rows in parts.values()) > 0)
+    is_data &= ~_later_headers(block, layout, is_data & ~has_figures, is_data & has_figures, shared.has_date)
     if separator:
         _blame_ragged_rows(block, layout, shared)
 
@@ -150,15 +159,31 @@ def _is_data(
         return ~is_blank
     is_total = undated & matches(content, _TOTALS)
     # A note fills few of the table's columns, holds no measurement, and reads as prose or stands apart.
-    usual = len(layout.columns) / len(parts)
-    is_sparse = undated & (numbers == 0) & ((filled == 1) | (2 * filled <= usual))
+    usual, has_gases = len(layout.columns) / len(parts), any(rows.columns for rows in parts)
+    is_sparse = undated & (numbers == 0) & ((filled == 1) | ((2 * filled <= usual) & has_gases))
     position = np.arange(len(filled))
     last_blank = np.maximum.accumulate(np.where(is_blank, position, -1))
     last_full = np.maximum.accumulate(np.where(~is_blank & ~is_sparse, position, -1))
-    stands_apart = (last_blank > last_full) & (last_full >= 0) & any(rows.columns for rows in parts)
+    stands_apart = (last_blank > last_full) & (last_full >= 0) & has_gases
     is_note = is_sparse & (stands_apart | matches(content, _PROSE)) & (usual > 1)
     skipped.update({"totals": int(is_total.sum()), "notes": int(((is_note | is_header) & ~is_total).sum())})
     return ~(is_blank | is_total | is_note | is_header)
+
+
+def _later_headers(
+    block: Block, layout: Layout, is_wordy: np.ndarray, is_figures: np.ndarray, has_date: np.ndarray
+) -> np.ndarray:
+    """Rows that name the gases again. If they do so in other columns, the rows after them would be misread."""
+    is_header = np.zeros(len(is_wordy), bool)
+    expected = {column.index: column.field.name for column in layout.columns if column.field.name in _GAS_ORDER}
+    for at in np.flatnonzero(is_wordy)[:200] if expected else ():
+        gases = {index: gas_header(cell) for index, cell in enumerate(block.rows[int(at)].as_py())}
+        named = {index: f"{gas.gas}_ppm" for index, gas in gases.items() if gas}
+        is_header[at] = len(named) > 1
+        data_follows = (has_date if has_date.any() else is_figures)[at:].any()
+        if is_header[at] and data_follows and not expected.items() <= named.items():
+            raise UserError(f"line {block.lines[at]} starts another table with other columns; save it on its own")
+    return is_header
 
 
 def _blame_ragged_rows(block: Block, layout: Layout, shared: _Rows) -> None:
@@ -169,4 +194,4 @@ def _blame_ragged_rows(block: Block, layout: Layout, shared: _Rows) -> None:
     if block.ends_abruptly and gases:
         needed[-1] = max(gases) + 1
     ragged = np.flatnonzero(is_filled(block.column(width)) | (block.widths < needed))
-    shared.problems[ragged] = [f"has {cells} cells where the header has {width}" for cells in block.widths[ragged]]
+    shared.problems[ragged] = [f"the header has {width} cells and this row {cells}" for cells in block.widths[ragged]]

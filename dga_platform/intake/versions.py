@@ -25,8 +25,8 @@ class Reconciled:
     current: pd.DataFrame
     superseded: pd.DataFrame
     """Stored rows, which have a `row_id`, and incoming rows that a later line of the same file corrects."""
-    repeated_ids: np.ndarray
-    """Stored rows that came again unchanged."""
+    repeats: pd.DataFrame
+    """Runs of stored rows that came again unchanged, and in `inherited` the values that they came without."""
     added: int
     corrected: int
 
@@ -46,13 +46,14 @@ def reconcile(stored: pd.DataFrame, incoming: pd.DataFrame, identity: Identity) 
     is_stored, is_first, is_last = (chains["row_id"] >= 0).to_numpy(), _starts(key), _starts(key[::-1])[::-1]
     chain = np.cumsum(is_first) - 1
     values = chains[identity.values]
-    ends_as_stored = (is_stored[is_first] & _same(values[is_first], values[is_last]))[chain]
-    is_kept = ~ends_as_stored & (is_first | ~_same(values, values.shift()))
+    is_repeat = is_stored[is_first] & _same(values[is_first], values[is_last])
+    left_blank = np.bitwise_and.reduceat(np.where(is_stored, -1, chains["inherited"]), np.flatnonzero(is_first))
+    is_kept = ~is_repeat[chain] & (is_first | ~_same(values, values.shift()))
     versions, holds = chains[is_kept], _starts(key[is_kept][::-1])[::-1]
     return Reconciled(
         current=pd.concat([fresh, versions[holds]], ignore_index=True),
         superseded=versions[~holds],
-        repeated_ids=chains["row_id"].to_numpy()[is_stored & ends_as_stored],
+        repeats=_runs(chains["row_id"].to_numpy()[is_first][is_repeat], left_blank[is_repeat]),
         added=len(fresh) + int((is_first & ~is_stored).sum()),
         corrected=int((is_kept & ~is_first).sum()),
     )
@@ -84,11 +85,27 @@ def replayed(versions: pd.DataFrame, identity: Identity) -> tuple[pd.DataFrame, 
     return versions[holds], versions[~holds]
 
 
-def runs_of(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the last of each run of consecutive numbers."""
-    numbers = np.sort(numbers)
-    run = numbers - np.arange(len(numbers))
-    return numbers[_starts(run)], numbers[_starts(run[::-1])[::-1]]
+def handed_over(rows: pd.DataFrame, repeats: pd.DataFrame) -> pd.DataFrame:
+    """Gives each row that later imports also held to the earliest of them, with only the values that they stated."""
+    rows = rows.sort_values("row_id")
+    owners, blanks = rows["import_id"].to_numpy(copy=True), np.full(len(rows), -1)
+    runs = repeats.assign(
+        start=np.searchsorted(rows["row_id"], repeats["first_row_id"]),
+        end=np.searchsorted(rows["row_id"], repeats["last_row_id"], side="right"),
+    )
+    runs = runs[runs["end"] > runs["start"]].sort_values("import_id", ascending=False)
+    for owner, left_blank, start, end in runs[["import_id", "inherited", "start", "end"]].to_numpy():
+        owners[start:end] = owner
+        blanks[start:end] &= left_blank
+    return rows.assign(import_id=owners, inherited=np.maximum(blanks, 0))
+
+
+def _runs(row_ids: np.ndarray, inherited: np.ndarray) -> pd.DataFrame:
+    rows = pd.DataFrame({"row_id": row_ids, "inherited": inherited}).sort_values("row_id", ignore_index=True)
+    run = ((rows["row_id"].diff() != 1) | (rows["inherited"].diff() != 0)).cumsum()
+    return rows.groupby(run.to_numpy()).agg(
+        first_row_id=("row_id", "first"), last_row_id=("row_id", "last"), inherited=("inherited", "first")
+    )
 
 
 def _starts(key: np.ndarray) -> np.ndarray:

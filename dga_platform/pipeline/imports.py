@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.intake.dates import UnsettledDates
+from dga_platform.intake.layout import Vocabulary
 from dga_platform.intake.rows import tidy_text
 from dga_platform.intake.settings import DateOrder, ReadOptions
 from dga_platform.intake.table import Table, open_table
@@ -49,9 +50,10 @@ def import_file(
     verify: Callable[[Table], None] | None = None,
 ) -> Summary:
     """All of the file or, if it cannot be understood, none. `verify` may raise to call it off before the commit."""
+    Vocabulary(kind_of(kind).schema, {}).check(given.columns if given else {})
     options = options_for(workspace, path, given)
     file_unit = tidy_text(path_text(folder_unit or path.stem))
-    summary = Summary(path_text(os.path.abspath(path)))
+    summary = Summary(path_text(path.resolve()))
     table = _open(workspace, kind, path, options, file_unit, summary)
     summary.explanation = table.explanation()
     checksum = _checksum(kind, path, table, options, file_unit)
@@ -138,7 +140,7 @@ def _meanings(target: str | None) -> list[sa.ColumnElement[bool]]:
         return [IMPORTS.c.checksum.is_not(None)]  # a file, and not a poll that came after it
     if target.isdecimal() and len(target) < 10:
         return [IMPORTS.c.import_id == int(target)]
-    return [file == path_text(os.path.abspath(target)), file.endswith(f"/{path_text(target)}", autoescape=True)]
+    return [file == path_text(Path(target).resolve()), file.endswith(f"/{path_text(target)}", autoescape=True)]
 
 
 def recent_imports(workspace: Workspace, count: int = 50) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from dga_platform.errors import UserError
 from dga_platform.intake.table import Table
 from dga_platform.pipeline.import_log import Summary
 from dga_platform.pipeline.imports import import_file, options_for, path_text
@@ -104,7 +103,7 @@ def _load(workspace: Workspace, file: InboxFile) -> Summary | None:
     except sa.exc.OperationalError:
         raise  # The warehouse is at fault, not the file.
     except Exception as error:  # Whatever one file does, the others are loaded.
-        is_lasting = isinstance(error, UserError) and not isinstance(error.__cause__, OSError)
+        is_lasting = not isinstance(error.__cause__ or error, OSError)
         log.warning("inbox/%s was not loaded: %s", file.name, error)
         _remember(workspace, file, _refused_state(workspace, file) if is_lasting else "to be tried again", str(error))
         return None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.intake.versions import Identity, reconcile, replayed, runs_of
+from dga_platform.intake.versions import Identity, handed_over, reconcile, replayed
 from dga_platform.warehouse import state
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.intake import IMPORT_REPEATS, SUPERSEDED
@@ -56,15 +56,7 @@ class Versioned:
         self._delete(transaction, self.table, replaced)
         transaction.insert(self.superseded, _numbered(transaction, outcome.superseded))
         transaction.insert(self.table, _numbered(transaction, outcome.current))
-        first, last = runs_of(outcome.repeated_ids)
-        own = IMPORT_REPEATS.c.import_id == import_id
-        runs = pd.DataFrame({"import_id": import_id, "first_row_id": first, "last_row_id": last})
-        if len(runs):
-            # Two blocks of one file can repeat the same row.
-            noted = transaction.read(sa.select(IMPORT_REPEATS).where(own))
-            transaction.delete(IMPORT_REPEATS, own)
-            longest = pd.concat([noted, runs]).groupby("first_row_id", as_index=False).max()
-            transaction.insert(IMPORT_REPEATS, longest)
+        transaction.insert(IMPORT_REPEATS, outcome.repeats.assign(import_id=import_id))
         known = len(rows) - outcome.added - outcome.corrected
         return Counter(added=outcome.added, known=known, corrected=outcome.corrected), outcome.current
 
@@ -79,7 +71,7 @@ class Versioned:
                 self._delete(transaction, table, rows)
             everything = pd.concat(versions, ignore_index=True)
             own = everything["import_id"] == import_id
-            everything.loc[own, "import_id"] = _heirs(everything["row_id"][own].to_numpy(), repeats, import_id)
+            everything = pd.concat([everything[~own], handed_over(everything[own], repeats)], ignore_index=True)
             is_removed = everything["import_id"] == import_id
             for table, rows in zip(tables, replayed(everything[~is_removed], self.identity), strict=True):
                 transaction.insert(table, rows)
@@ -119,17 +111,3 @@ def _numbered(transaction: Transaction, rows: pd.DataFrame) -> pd.DataFrame:
         state.put(transaction, "last_row_id", str(used + count))
         ids[ids < 0] = np.arange(count) + used + 1
     return rows.assign(row_id=ids)
-
-
-def _heirs(row_ids: np.ndarray, repeats: pd.DataFrame, import_id: int) -> np.ndarray:
-    """For each row the earliest later import that also held it, or else `import_id`."""
-    order = np.argsort(row_ids)
-    heirs = np.full(len(row_ids), import_id)
-    latest_first = repeats.sort_values("import_id", ascending=False)
-    starts = np.searchsorted(row_ids[order], latest_first["first_row_id"])
-    ends = np.searchsorted(row_ids[order], latest_first["last_row_id"], side="right")
-    for heir, start, end in zip(
-        *(each[ends > starts] for each in (latest_first["import_id"].to_numpy(), starts, ends)), strict=True
-    ):
-        heirs[order[start:end]] = heir
-    return heirs

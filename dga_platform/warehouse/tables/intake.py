@@ -124,9 +124,11 @@ IMPORTS = table(
 IMPORT_REPEATS = table(
     "import_repeats",
     "Runs of stored rows that a later import also held, and which therefore outlive an undo of the first",
-    column("import_id", INTEGER, "The later import", key=True),
-    column("first_row_id", BIG_INTEGER, "The first row of the run", key=True),
+    column("import_id", INTEGER, "The later import"),
+    column("first_row_id", BIG_INTEGER, "The first row of the run"),
     column("last_row_id", BIG_INTEGER, "Its last row"),
+    column("inherited", INTEGER, "A bit for each value that the later import left blank"),
+    indexes=[["import_id"]],
 )
 
 REJECTED_ROWS = table(

@@ -1,0 +1,114 @@
+import logging
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from dga_platform.pipeline import inbox
+from dga_platform.pipeline.imports import undo_import
+from dga_platform.pipeline.pull import pull_sources
+from dga_platform.pipeline.raw import has_waiting_input, take_in
+from dga_platform.warehouse.tables.intake import INBOX_FILES, READINGS, REJECTED_ROWS
+from dga_platform.warehouse.tables.operations import QUARANTINED_ROWS
+from dga_platform.workspace import Workspace
+from dga_platform_tests.intake.helpers import counts, stored, write
+from dga_platform_tests.running import run_stages
+
+NO_WAIT = "[intake]\nsettle_seconds = 0\n"
+GOOD = "date,H2,CO\n2024-01-01,1,200\n"
+
+
+def test_a_bad_file_stays_and_blocks_no_other(make_workspace):
+    workspace = make_workspace(NO_WAIT)
+    bad = write(workspace.inbox, "date,H2\n03/04/2024,1\n", "readings/a.csv")
+    for name in ("T7/export.csv", "b.csv", "c.csv.part", ".d.csv", "~$e.xlsx"):
+        write(workspace.inbox / "readings", GOOD, name)
+    assert take_in(workspace)["added"] == 2
+    assert stored(workspace, READINGS, "unit_id") == [("T7",), ("b",)]
+    assert "--date-order" in dict(stored(workspace, INBOX_FILES, "path", "problem"))["readings/a.csv"]
+    assert bad.exists()
+    assert not has_waiting_input(workspace, ["readings"])
+
+    undo_import(workspace, "b.csv")
+    (workspace.home / "dga.toml").write_text(NO_WAIT + 'date_order = "day-first"')
+    take_in(Workspace(workspace.home))
+    assert stored(workspace, READINGS, "unit_id") == [("T7",), ("a",)]
+
+
+def test_a_file_that_grows_while_it_settles_is_left(workspace, monkeypatch):
+    path = write(workspace.inbox, GOOD, "readings/a.csv")
+    monkeypatch.setattr(inbox.time, "sleep", lambda _: path.write_text(GOOD + "2024-01-02,2,200\n"))
+    assert not take_in(workspace)
+    monkeypatch.setattr(inbox.time, "sleep", lambda _: None)
+    assert take_in(workspace)["added"] == 2
+
+
+def test_a_file_that_stops_within_a_row_waits_an_hour(make_workspace):
+    workspace = make_workspace(NO_WAIT)
+    path = write(workspace.inbox, GOOD + "2024-01-02,2", "readings/a.csv")
+    assert not take_in(workspace)
+    assert not workspace.warehouse.has_rows(READINGS)
+    os.utime(path, (0, path.stat().st_mtime - 3601))
+    assert take_in(workspace) == {"added": 1, "rejected": 1}
+
+
+def test_the_stage_takes_in_the_inbox_and_lists_an_impossible_value(make_workspace):
+    workspace = make_workspace(NO_WAIT)
+    write(workspace.inbox, GOOD + "2024-01-02,-7,200\n", "readings/a.csv")
+    metadata = run_stages(workspace, "2024-01-02", until="readings")["readings"]
+    assert (metadata["rows added"], metadata["readings"]) == (2, 1)
+    assert stored(workspace, QUARANTINED_ROWS, "unit_id", "day") == [("a", "2024-01-02 00:00:00")]
+
+
+def source(url, more="", query="SELECT * FROM dga WHERE asset NOT LIKE ':x%' -- all of them"):
+    return f'[[sql_sources]]\nname = "historian"\nurl = "{url}"\nquery = "{query}"\nsource = "monitor"\n{more}\n'
+
+
+@pytest.mark.parametrize("cursor", ["", 'cursor = "id"'])
+def test_a_source_is_pulled_incrementally_and_late_rows_are_found(make_workspace, database_url, tmp_path, cursor):
+    url = sa.make_url(database_url or f"sqlite:///{tmp_path}/historian.db")
+    url = url.set(drivername="postgresql+psycopg2") if database_url else url
+    engine = sa.create_engine(url, poolclass=sa.NullPool)
+    workspace = make_workspace(source(url.render_as_string(hide_password=False), cursor))
+
+    def after(statement):
+        with engine.begin() as connection:
+            connection.exec_driver_sql(statement)
+        return counts(pull_sources(workspace)["historian"])
+
+    assert after("CREATE TABLE dga (id integer, asset text, sampled_at timestamp, h2 numeric)") == (0, 0, 0, 0)
+    first = "(10, 'T1', '2023-01-01 06:00:00', 1.234), (20, 'T1', '2024-01-01 06:00:00', 2)"
+    assert after(f"INSERT INTO dga VALUES {first}") == (2, 0, 0, 0)
+    added, known, *_ = after("INSERT INTO dga VALUES (30, 'T1', '2024-01-02 06:00:00', 3)")
+    assert (added, known) == (1, 0 if cursor else 1)
+    # Older than the look-back, and with a lower id than rows already seen.
+    assert after("INSERT INTO dga VALUES (15, 'T1', '2020-01-01 06:00:00', 4)")[0] == 1
+    assert stored(workspace, READINGS, "h2_ppm") == [(4,), (1.234,), (2,), (3,)]
+
+
+def test_a_sources_corrections_are_taken_and_its_bad_rows_listed_once(make_workspace, tmp_path):
+    workspace = make_workspace(source(f"sqlite:///{tmp_path}/lab.db"))
+    with closing(sqlite3.connect(tmp_path / "lab.db")) as lab:
+        lab.executescript(
+            "CREATE TABLE dga (asset, date, h2); INSERT INTO dga VALUES ('T1', '2024-01-01', 1), ('T1', NULL, 2)"
+        )
+        take_in(workspace)
+        lab.executescript("UPDATE dga SET h2 = '<4' WHERE h2 = 1")
+    assert take_in(workspace)["corrected"] == 1
+    assert stored(workspace, READINGS, "below_limit") == [("h2<4",)]
+    assert stored(workspace, REJECTED_ROWS, "file", "reason") == [("SQL source historian", "it has no date")]
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://hunter2:hunter2@/db?host={folder}", "nothing://me:hunter2@/db", "me:hunter2", "x://a:b@hunter2@c"],
+)
+def test_a_source_that_fails_shows_no_password_and_blocks_nothing(make_workspace, tmp_path, caplog, url):
+    workspace = make_workspace(NO_WAIT + source(url.format(folder=tmp_path)))
+    write(workspace.inbox, GOOD, "readings/a.csv")
+    with caplog.at_level(logging.DEBUG):
+        assert take_in(workspace)["added"] == 1
+    assert "SQL source historian was not read" in caplog.text
+    assert "hunter2" not in caplog.text + repr(workspace.settings)

@@ -1,7 +1,7 @@
 // Makes each <table class="sortable" id="x"> sortable, searchable and paged.
 // A cell sorts by its data-sort number if its column has one, else by its text; empty values stay last.
 // Controls name the table: <input data-search="x">, <button data-filter="x" value="tag"> for rows whose data-tags
-// hold that tag, <button data-more="x"> and <output data-count="x">.
+// hold that tag, <button data-more="x"> and <output data-count="x">. The table's data-rows sizes its first page.
 "use strict";
 
 const PAGE_ROWS = 100;
@@ -14,9 +14,10 @@ for (const table of document.querySelectorAll("table.sortable")) {
   const text = new Map(rows.map((row) => [row, row.textContent.toLowerCase()]));
   const collator = new Intl.Collator(undefined, { numeric: true });
   let tag = "";
-  let shown = PAGE_ROWS;
+  const firstPage = Number(table.dataset.rows ?? PAGE_ROWS);
+  let shown = firstPage;
 
-  const show = (count = PAGE_ROWS) => {
+  const show = (count = firstPage) => {
     const words = controls("search").flatMap((box) => box.value.toLowerCase().split(/\s+/));
     const matching = rows.filter(
       (row) => (!tag || row.dataset.tags.split(" ").includes(tag)) && words.every((word) => text.get(row).includes(word)),

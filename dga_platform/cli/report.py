@@ -1,0 +1,33 @@
+"""dga report"""
+
+from datetime import datetime
+
+import click
+
+from dga_platform.errors import UserError
+
+DAYS = click.IntRange(1, 7305)
+
+
+@click.command("report")
+@click.option("--day", type=click.DateTime(["%Y-%m-%d"]), help="Report an earlier day as it was known then.")
+@click.option("--trend-days", type=DAYS, help="Days of trends to show.  [default: 365]")
+@click.option("--raw-days", type=DAYS, help="Days for which every raw reading is shown.  [default: 30]")
+def command(day: datetime | None, **windows: int | None) -> None:
+    """Write the ranked fleet as HTML that opens offline, and print its path.
+
+    Each daily run does this too. With --day, the report goes in a folder of its own.
+    """
+    import pandas as pd
+
+    from dga_platform.pipeline.meter_report import write_meter_report
+    from dga_platform.pipeline.report import write_report
+    from dga_platform.workspace import Workspace
+
+    workspace = Workspace.from_environment()
+    given = {name: days for name, days in windows.items() if days}
+    meters = None if day else write_meter_report(workspace)
+    path = write_report(workspace, pd.Timestamp(day) if day else None, **given) or meters
+    if path is None:
+        raise UserError("there is nothing to report yet: use `dga import`, then `dga run`")
+    click.echo(path)

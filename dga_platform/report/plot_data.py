@@ -1,0 +1,75 @@
+"""Each unit's series in the compact form that static/plots.js reads."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dga_platform.gases import GASES, ppm_columns
+from dga_platform.report.content import UnitDetails
+from dga_platform.report.duval_figures import PATH_COLUMNS, recent_paths
+
+PLOTTED_GASES = (*GASES, "thc")
+FLAGS = ("sentinel", "quality", "clock", "dead", "stuck", "jump", "spike")
+BAND_COLUMNS = ("ppm", "p10_ppm", "p90_ppm")
+SPARKLINE_DAYS = 90
+
+
+class Series:
+    """A frame's numeric columns, ready to be cut up by unit."""
+
+    def __init__(self, frame: pd.DataFrame, columns: Sequence[str]) -> None:
+        self.columns = [name.removesuffix("_ppm") for name in ("ago", *columns)]
+        self._values = frame[["ago", *columns]].to_numpy("<f4", na_value=np.nan)
+        self._rows = defaultdict(list, frame.groupby("unit_id", sort=False).indices)
+
+    def of(self, unit_id: str) -> np.ndarray:
+        return self._values[self._rows[unit_id]]
+
+    def packed(self, unit_id: str) -> dict[str, Any]:
+        return {"columns": self.columns, "values": base64.b64encode(self.of(unit_id).tobytes()).decode()}
+
+
+def series_of(details: UnitDetails) -> dict[str, Series]:
+    excluded = details.excluded.assign(flag=pd.Index(FLAGS).get_indexer(details.excluded.flag))
+    concerned = excluded.gases.str.get_dummies("|").reindex(columns=list(GASES), fill_value=0).to_numpy(bool)
+    excluded[ppm_columns()] = excluded[ppm_columns()].where(concerned)
+
+    # A value that was set aside is drawn once, as such.
+    keys = ["unit_id", "ago"]
+    set_aside = excluded.groupby(keys)[ppm_columns()].max().reindex(pd.MultiIndex.from_frame(details.raw[keys]))
+    raw = details.raw[keys].join(details.raw[ppm_columns()].where(set_aside.isna().to_numpy()))
+
+    def banded(frame: pd.DataFrame) -> Series:
+        return Series(frame.assign(gas=pd.Index(PLOTTED_GASES).get_indexer(frame.gas)), ["gas", *BAND_COLUMNS])
+
+    return {
+        "monitor": Series(details.monitor, ppm_columns()),
+        "lab": Series(details.lab, ppm_columns()),
+        "raw": Series(raw, ppm_columns()),
+        "excluded": Series(excluded, [*ppm_columns(), "flag"]),
+        "imputed": banded(details.imputed),
+        "forecast": banded(details.forecast),
+        "duval": Series(recent_paths(details.monitor, details.lab, details.methods), PATH_COLUMNS),
+    }
+
+
+def measured_gases(series: dict[str, Series], unit_id: str) -> list[str]:
+    values = np.concatenate(
+        [series[name].of(unit_id)[:, 1 : len(GASES) + 1] for name in ("monitor", "lab", "excluded")]
+    )
+    return [gas for gas, absent in zip(GASES, np.isnan(values).all(axis=0), strict=True) if not absent]
+
+
+def sparkline(monitor: np.ndarray, gas: str) -> str:
+    """An SVG path of the gas's recent days, 90 wide and 24 high, broken at gaps. A steady gas runs along the middle."""
+    ago, ppm = monitor[:, 0], monitor[:, 1 + GASES.index(gas)]
+    shown = (ago > -SPARKLINE_DAYS) & ~np.isnan(ppm)
+    x = (SPARKLINE_DAYS + ago[shown]).astype(int)
+    top = max(ppm[shown].max(initial=1), 2 * ppm[shown].sum() / max(len(x), 1))
+    y = (24.5 - 24 * ppm[shown] / top).astype(int)
+    moves = np.where(np.diff(x, prepend=-SPARKLINE_DAYS) > 3, "M", "L")
+    return "".join(map("{}{} {}".format, moves.tolist(), x.tolist(), y.tolist()))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from dga_platform.gases import GASES
+from dga_platform.gases import GASES, MAX_PPM
 from dga_platform.imputation.gaps import SETTLING_DAYS, find_gaps
 from dga_platform.imputation.matrices import Matrix, matrices_for
 from dga_platform.imputation.smoother import Walk, smooth
@@ -82,7 +82,7 @@ def _as_rows(matrices: Sequence[Matrix], estimates: Sequence[np.ndarray]) -> pd.
             "unit_id": pd.Index([matrix.unit_id for matrix in matrices], dtype="str").repeat(cells),
             "day": np.concatenate(days).astype("datetime64[s]"),
             "gas": pd.Index(GASES)[np.concatenate(gases)],
-            **dict(zip(ESTIMATES, np.concatenate(values).clip(min=0).round(DECIMALS).T, strict=True)),
+            **dict(zip(ESTIMATES, np.concatenate(values).clip(0, MAX_PPM).round(DECIMALS).T, strict=True)),
             "settled_on": last_missing.repeat(cells) + np.timedelta64(1 + SETTLING_DAYS, "D"),
         }
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dga_platform.gases import GASES, HYDROCARBONS
+from dga_platform.gases import GASES, HYDROCARBONS, MAX_PPM
 from dga_platform.imputation.filling import DECIMALS, ESTIMATES, fill_matrices
 from dga_platform.imputation.gaps import SETTLING_DAYS, WINDOW_DAYS, Gap, closings, find_gaps
 from dga_platform.imputation.matrices import Matrix, matrices_for
@@ -101,5 +101,5 @@ def _totals(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     ppm = totals.ppm + totals.measured_ppm
     # The gases' errors are taken as independent, so the arms of their bands add in quadrature.
     totals = totals.assign(gas="thc", ppm=ppm, p10_ppm=ppm - totals.below**0.5, p90_ppm=ppm + totals.above**0.5)
-    totals[ESTIMATES] = totals[ESTIMATES].clip(lower=0).round(DECIMALS)
+    totals[ESTIMATES] = totals[ESTIMATES].clip(0, MAX_PPM).round(DECIMALS)
     return totals[rows.columns]

@@ -70,10 +70,12 @@ def estimates(panel: Panel, rivals: Mapping[str, Fill] = RIVALS) -> dict[str, np
     The rivals see oxygen and moisture too. They have no band.
     """
     found = {TEMPORAL: fill_panel(panel)}
+    wanted = ~np.isnan(found[TEMPORAL][0])
+    units = wanted.any(axis=(1, 2))
+    matrices = np.concatenate([panel.ppm, panel.extras], axis=2)[units]
     for name, fill in rivals.items():
         found[name] = np.full(found[TEMPORAL].shape, np.nan)
-        filled = fill(np.concatenate([panel.ppm, panel.extras], axis=2))[..., : len(GASES)]
-        found[name][0] = np.where(np.isnan(found[TEMPORAL][0]), np.nan, filled)
+        found[name][0, wanted] = fill(matrices)[..., : len(GASES)][wanted[units]]
     return found
 
 

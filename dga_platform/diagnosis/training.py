@@ -9,6 +9,7 @@ from dga_platform.diagnosis.blending import NO_FAULT, fit_blend, given_fault
 from dga_platform.diagnosis.cases import Cases
 from dga_platform.diagnosis.diagnoser import Diagnoser, Learned, nearest_cases
 from dga_platform.diagnosis.features import as_frame
+from dga_platform.diagnosis.labels import doubtful_t3
 from dga_platform.diagnosis.members import MEMBERS, over_all_faults
 from dga_platform.diagnosis.scores import certain, scores
 from dga_platform.diagnosis.verdict import diagnose, name_faults
@@ -22,6 +23,7 @@ def train_diagnoser(cases: pd.DataFrame) -> Diagnoser:
     """Learn from the five `<gas>_ppm` columns and `fault`. Cases that share a `unit_id` stay together in splits."""
     known = Cases.from_frame(cases)
     metrics: dict[str, Any] = {"cases": len(known.ppm), "withheld": known.too_few()}
+    metrics["doubtful_t3_cases"] = int(doubtful_t3(known.ppm, known.given).sum())
     if metrics["withheld"]:
         return Diagnoser(b"", metrics)
 

@@ -7,6 +7,7 @@ from dga_platform.diagnosis import evidence
 from dga_platform.diagnosis.blending import NO_FAULT, given_fault
 from dga_platform.diagnosis.diagnoser import Diagnoser, Learned, nearest_cases
 from dga_platform.diagnosis.features import as_ppm
+from dga_platform.diagnosis.labels import doubtful_t3
 from dga_platform.diagnosis.levels import level_findings, readable
 from dga_platform.diagnosis.members import PUBLISHED
 from dga_platform.gases import FAULT_GASES, FAULTS
@@ -16,6 +17,7 @@ from dga_platform.standards.verdicts import RELIABLE_IN_DETECTION_LIMITS, method
 
 VERDICT_COLUMNS = ["fault", "probability", "fault_set", "model", "evidence"]
 _FAULTS = np.array(FAULTS, dtype=object)
+_DOUBT = "the cases point to T3, but there is less ethylene than ethane"
 _DISCHARGES = ["D1", "D2"]
 # For each answer of the rules, the faults of which the learner must know one before it may overrule it.
 _KINDS = (["N"], ["PD"], [*_DISCHARGES, "DT"], ["T1", "T2", "T3"])
@@ -76,18 +78,13 @@ def _verdict(
     remarks[pd.isna(fault)] = "the gases measured cannot name a fault"
 
     why_rules = _why_rules(diagnoser, gases, fault)
-    if diagnoser and (candidates := np.flatnonzero(why_rules == "")).size:
-        learned = diagnoser.learned
-        distances, nearest = nearest_cases(learned.case_ppm, ppm[candidates])
-        familiar = distances[:, 0] <= learned.reach
-        why_rules[candidates[~familiar]] = "unlike any training case"
-        if (rows := candidates[familiar]).size:
-            arcing = np.where(rules.fault.isin(_DISCHARGES) & ~rules.low_confidence, fault, None)[rows]
-            answer = _learned_verdict(learned, ppm[rows], None if status is None else status[rows], arcing)
-            fault[rows], probability[rows], fault_set[rows] = answer
-            model[rows] = diagnoser.name
-            drivers = evidence.driving_ratios(learned, ppm[rows], fault[rows].astype(str))
-            remarks[rows] = evidence.joined(drivers, evidence.similar_cases(learned, nearest[familiar]))
+    if diagnoser and (rows := np.flatnonzero(why_rules == "")).size:
+        arcing = np.where(rules.fault.isin(_DISCHARGES) & ~rules.low_confidence, fault, None)[rows]
+        said = _ask(diagnoser.learned, ppm[rows], None if status is None else status[rows], arcing)
+        why_rules[rows] = said.why_rules
+        rows, said = rows[said.why_rules == ""], said[said.why_rules == ""]
+        fault[rows], probability[rows], fault_set[rows] = said.fault, said.probability, said.fault_set
+        model[rows], remarks[rows] = diagnoser.name, said.remarks
     model[why_rules != ""] = "rules (" + why_rules[why_rules != ""] + ")"
     columns = [fault, probability, fault_set, model, evidence.joined(evidence.agreement(fault, methods), remarks)]
     frame = pd.DataFrame(dict(zip(VERDICT_COLUMNS, columns, strict=True)), samples.index, dtype=object)
@@ -105,6 +102,24 @@ def _why_rules(diagnoser: Diagnoser | None, gases: Samples, by_rules: np.ndarray
     why[~gases.detected(*FAULT_GASES, times=RELIABLE_IN_DETECTION_LIMITS)] = "only traces of gas"
     why[~gases.measured(*FAULT_GASES)] = "the learner needs all five fault gases"
     return why
+
+
+def _ask(learned: Learned, ppm: np.ndarray, status: np.ndarray | None, arcing: np.ndarray) -> pd.DataFrame:
+    """The learner's answers, and `why_rules` where one is not to be used."""
+    fault, probability, fault_set = _learned_verdict(learned, ppm, status, arcing)
+    distances, nearest = nearest_cases(learned.case_ppm, ppm)
+    doubtful = doubtful_t3(ppm, fault)
+    remarks = evidence.joined(
+        np.where(doubtful, f"doubtful: {_DOUBT}", ""),
+        evidence.driving_ratios(learned, ppm, fault.astype(str)),
+        evidence.similar_cases(learned, nearest),
+    )
+    # The daily verdict is acted on without its evidence being read, so there a doubt is enough.
+    refusals = [distances[:, 0] > learned.reach, doubtful & (status is None)]
+    why_rules = np.select(refusals, ["unlike any training case", _DOUBT], "")
+    return pd.DataFrame(
+        {"fault": fault, "probability": probability, "fault_set": fault_set, "remarks": remarks, "why_rules": why_rules}
+    )
 
 
 def _learned_verdict(

@@ -1,6 +1,7 @@
 """Stages that check the labelled cases and learn from them."""
 
 import hashlib
+import logging
 from functools import cache, partial
 
 import pandas as pd
@@ -16,6 +17,8 @@ from dga_platform.warehouse.database import Reader, Warehouse
 from dga_platform.warehouse.registry import StoredModel, Trained, load_model
 from dga_platform.warehouse.tables.cases import TRAINING_CASES
 from dga_platform.warehouse.tables.intake import FAULT_CASES
+
+log = logging.getLogger(__name__)
 
 VERDICT = "fault_verdict"
 # Raise it when the models or their stored form change, so that stored versions are trained again.
@@ -89,7 +92,10 @@ def _train(run: Run, cases: pd.DataFrame, cut_off: pd.Timestamp) -> StoredModel:
     def diagnoser() -> Diagnoser:
         from dga_platform.diagnosis.training import train_diagnoser
 
-        return train_diagnoser(learned_from)
+        trained = train_diagnoser(learned_from)
+        if doubtful := trained.metrics["doubtful_t3_cases"]:
+            log.warning("%s T3 cases have less ethylene than ethane: check for transposed columns", doubtful)
+        return trained
 
     def published_model(name: str) -> Trained:
         return Trained(diagnoser().learned.files[name], diagnoser().metrics["members"][name])

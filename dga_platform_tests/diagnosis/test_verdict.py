@@ -124,3 +124,14 @@ diagnose(simulated_cases(1), train_diagnoser(simulated_cases(1)))
 print(sorted({"torch", "sklearn", "xgboost", "imblearn"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_t3_learned_from_transposed_columns_is_flagged_and_kept_out_of_the_daily_verdict():
+    cases = simulated_cases(20, ("T1", "T2", "T3"), blur=0.4).rename(
+        columns={"c2h4_ppm": "c2h6_ppm", "c2h6_ppm": "c2h4_ppm"}
+    )
+    misled, ethane = train_diagnoser(cases), samples((100, 450, 1200, 100, 5))
+    assert misled.metrics["doubtful_t3_cases"] == 20
+    assert "doubtful" in diagnose(ethane, misled).evidence[0]
+    [daily] = name_faults(ethane, misled).itertuples()
+    assert (daily.fault, daily.model) == ("T1", "rules (the cases point to T3, but there is less ethylene than ethane)")

@@ -49,7 +49,7 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
     def from_bytes(cls, content: bytes) -> Self:
         arrays = unpack(content)
         model = cls(**json.loads(arrays.pop("settings").item()))
-        vars(model).update(arrays)
+        model.__dict__.update(arrays)
         return model
 
     def _checked(self, X: ArrayLike) -> np.ndarray:

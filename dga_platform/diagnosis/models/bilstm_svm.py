@@ -1,6 +1,7 @@
 """A Bi-LSTM with a multiple-kernel SVM in place of its softmax, after Zhao Xun, Chen Shuai and Qiu Haiyang."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -59,7 +60,7 @@ class BiLstmMklSvm(FaultClassifier):
         trials = []
         for chosen in (each for size in range(len(matrices)) for each in combinations(matrices, size + 1)):
             weights = kernel_weights(importances, chosen)
-            matrix = sum(weights[KERNELS.index(name)] * matrices[name] for name in chosen)
+            matrix = reduce(np.add, (weights[KERNELS.index(name)] * matrices[name] for name in chosen))
             coefficients, intercepts = fit_svm(matrix[taught], codes[taught])
             margins = matrix[held_out] @ coefficients + intercepts
             by_slope = {slope: couple(slope * margins, len(self.classes_)) for slope in MARGIN_SLOPES}

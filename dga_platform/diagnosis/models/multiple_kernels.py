@@ -1,6 +1,7 @@
 """A support vector machine on a weighted sum of kernels, for centred features with a mean square norm of 1."""
 
 from collections.abc import Mapping
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -38,7 +39,8 @@ def kernel_weights(importances: Mapping[str, float], chosen: tuple[str, ...]) ->
 
 
 def combined_kernel(weights: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return sum(weight * kernel(name, left, right) for name, weight in zip(KERNELS, weights, strict=True) if weight)
+    terms = (weight * kernel(name, left, right) for name, weight in zip(KERNELS, weights, strict=True) if weight)
+    return reduce(np.add, terms)
 
 
 def fit_svm(matrix: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -80,3 +80,10 @@ def test_zone_frequencies_by_hand():
     # Three T3 cases share every zone, so the estimate moves halfway from 3/4 towards 1 for each of three methods.
     model = ZoneFrequencies().fit([TYPICAL["T3"]] * 3 + [TYPICAL["D1"]], ["T3"] * 3 + ["D1"])
     np.testing.assert_allclose(model.predict_proba([TYPICAL["T3"]]), [[1 / 32, 31 / 32]])
+
+
+def test_a_refitted_forest_forgets_its_earlier_trees():
+    forest = RatioForest(trees=3)
+    for labels in (["T1", "T2"], ["T2", "T1"]):
+        rows = [TYPICAL["T1"], TYPICAL["T2"]]
+        assert forest.fit(rows, labels).predict(rows).tolist() == labels

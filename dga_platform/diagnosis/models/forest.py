@@ -1,6 +1,6 @@
 """Random forests and extremely randomised trees on log ratios, shares and the point in Duval's pentagon."""
 
-from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,25 +24,27 @@ class RatioForest(FaultClassifier):
     heating counts for more than one that separates two temperatures.
     """
 
-    rows_per_batch = 32_768
+    rows_per_batch = 8192
 
     def __init__(self, extra: bool = True, offset_ppm: float = 1.0, trees: int = 200, seed: int = 0) -> None:
         self.extra, self.offset_ppm, self.trees, self.seed = extra, offset_ppm, trees, seed
 
     def ratio_contributions(self, ppm: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """[rows, RATIOS]: how far the splits on each ratio moved each row's probability of its label."""
-        features, codes = self._features(ppm), np.searchsorted(self.classes_, labels)
+        codes = np.searchsorted(self.classes_, labels)
+        by_label = {code: (np.flatnonzero(codes == code), self._features(ppm[codes == code])) for code in set(codes)}
         total, trees = np.zeros((len(ppm), len(RATIOS))), min(self.trees, EXPLAINING_TREES)
-        for _, (tree, values) in zip(range(trees), self._trees(features.shape[1]), strict=False):
+        for tree, values in self._trees[:trees]:
             parents = np.flatnonzero((tree.children_left >= 0) & (tree.feature < len(RATIOS)))
             moves = np.zeros((len(values), values.shape[1], len(RATIOS)))
             for children in (tree.children_left[parents], tree.children_right[parents]):
                 moves[children, :, tree.feature[parents]] = values[children] - values[parents]
-            for code in np.unique(codes):
-                total[codes == code] += csr_array(tree.decision_path(features[codes == code])) @ moves[:, code]
+            for code, (rows, features) in by_label.items():
+                total[rows] += csr_array(tree.decision_path(features)) @ moves[:, code]
         return total / trees
 
     def _fit(self, ppm: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> None:
+        self.__dict__.pop("_trees", None)
         classes = len(self.classes_)
         family = np.unique([_FAMILY.get(label, label) for label in self.classes_], return_inverse=True)[1]
         targets = np.hstack([np.eye(classes), np.eye(family.max() + 1)[family]])[codes]
@@ -59,7 +61,7 @@ class RatioForest(FaultClassifier):
     def _probabilities(self, ppm: np.ndarray) -> np.ndarray:
         features = self._features(ppm)
         total = np.zeros((len(ppm), len(self.classes_)), np.float32)
-        for tree, values in self._trees(features.shape[1]):
+        for tree, values in self._trees:
             total += values.take(tree.apply(features), axis=0)
         return total / self.trees
 
@@ -67,8 +69,10 @@ class RatioForest(FaultClassifier):
         centroid = np.nan_to_num(pentagon_centroid(Samples.from_frame(as_frame(ppm))))
         return np.ascontiguousarray(np.hstack([gas_features(ppm, self.offset_ppm), centroid]), np.float32)
 
-    def _trees(self, features: int) -> Iterator[tuple[Tree, np.ndarray]]:
+    @cached_property
+    def _trees(self) -> list[tuple[Tree, np.ndarray]]:
         """scikit-learn's compiled trees, which it can only save as pickles, rebuilt from the arrays."""
+        features, trees = self._features(np.ones((1, 5))).shape[1], []
         for start, end in zip(self.starts_[:-1], self.starts_[1:], strict=True):
             nodes = np.zeros(end - start, NODE_DTYPE)
             nodes["threshold"] = self.thresholds_[start:end]
@@ -77,7 +81,8 @@ class RatioForest(FaultClassifier):
             tree = Tree(features, np.ones(1, np.intp), 1)
             state = {"max_depth": _depth(nodes, features), "node_count": len(nodes), "nodes": nodes}
             tree.__setstate__(state | {"values": np.zeros((len(nodes), 1, 1))})
-            yield tree, self.values_[start:end]
+            trees.append((tree, self.values_[start:end]))
+        return trees
 
 
 def _depth(nodes: np.ndarray, features: int) -> int:

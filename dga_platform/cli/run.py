@@ -33,8 +33,7 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
     from dga_platform.pipeline import plan, raw
     from dga_platform.pipeline.progress import GRAPHS
 
-    if hasattr(raw, "take_in"):
-        raw.take_in(workspace)
+    raw.take_in(workspace)
     for graph in GRAPHS:
         if not plan.has_data(workspace, graph):
             log.info("%s: skipped, nothing has been imported", graph)

@@ -3,9 +3,11 @@
 import dagster as dg
 
 from dga_platform.orchestration.assets import stage_asset
+from dga_platform.orchestration.polling import polling_job, polling_schedule
 from dga_platform.orchestration.resources import locked_workspace
 from dga_platform.orchestration.schedules import daily_schedule, freshness_watch, job_name, late_data_sensor
-from dga_platform.pipeline.graphs import STAGES, stages_of
+from dga_platform.orchestration.tuning import tuning_job
+from dga_platform.pipeline.graphs import STAGES
 from dga_platform.pipeline.plan import FIRST_DAY
 from dga_platform.pipeline.progress import GRAPHS
 from dga_platform.workspace import Workspace
@@ -16,12 +18,12 @@ def definitions() -> dg.Definitions:
     settings = Workspace.from_environment().settings
     # The offset makes today a partition, so that it can be run before it ends.
     days = dg.DailyPartitionsDefinition(start_date=f"{FIRST_DAY:%F}", timezone=settings.time_zone.key, end_offset=1)
-    graphs = [graph for graph in GRAPHS if stages_of(graph)]
+    jobs = [dg.define_asset_job(job_name(graph), dg.AssetSelection.groups(graph)) for graph in GRAPHS]
     return dg.Definitions(
         assets=[stage_asset(stage, days) for stage in STAGES],
-        jobs=[dg.define_asset_job(job_name(graph), dg.AssetSelection.groups(graph)) for graph in graphs],
-        schedules=[daily_schedule(graph, settings) for graph in graphs],
-        sensors=[*map(late_data_sensor, graphs), freshness_watch],
+        jobs=[*jobs, polling_job, tuning_job],
+        schedules=[*(daily_schedule(graph, settings) for graph in GRAPHS), polling_schedule(settings)],
+        sensors=[*map(late_data_sensor, GRAPHS), freshness_watch],
         resources={"workspace": locked_workspace},
         executor=dg.in_process_executor,
     )

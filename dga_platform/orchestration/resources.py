@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from dga_platform.pipeline.graphs import STAGES
-from dga_platform.pipeline.watchdog import announce_failure
+from dga_platform.pipeline.watchdog import RUN_LOCK, announce_failure
 from dga_platform.workspace import Workspace
 
 
@@ -18,7 +18,7 @@ def locked_workspace(context: dg.InitResourceContext) -> Iterator[Workspace]:
         announce_failure(workspace, "warehouse", error)
         raise
     try:
-        with warehouse.exclusive("run"):
+        with warehouse.exclusive(RUN_LOCK):
             if context.instance:
                 _fail_killed_runs(context.instance)
             yield workspace

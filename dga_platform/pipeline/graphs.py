@@ -1,22 +1,47 @@
 """The stages of the two asset graphs."""
 
-import graphlib
-import importlib
-import importlib.util
-
+from dga_platform.pipeline import (
+    alarms,
+    cleaned,
+    diagnoses,
+    fault_model,
+    forecasts,
+    imputed,
+    meter_network,
+    meter_predictions,
+    meter_rates,
+    meter_records,
+    meter_report,
+    ranking,
+    raw,
+    report,
+)
 from dga_platform.pipeline.stage import Stage
 
-_MODULES = "raw cleaned imputed forecasts fault_model diagnoses ranking alarms report meters meter_stages".split()
-_FOUND = {
-    each.name: each
-    for name in _MODULES
-    if importlib.util.find_spec(f"dga_platform.pipeline.{name}")
-    for each in vars(importlib.import_module(f"dga_platform.pipeline.{name}")).values()
-    if isinstance(each, Stage)
-}
-STAGES = [_FOUND[name] for name in graphlib.TopologicalSorter({n: s.after for n, s in _FOUND.items()}).static_order()]
+# Each comes after those that it reads.
+STAGES: list[Stage] = [
+    raw.readings,
+    cleaned.cleaned_days,
+    fault_model.training_cases,
+    fault_model.fault_model,
+    diagnoses.diagnoses,
+    alarms.alarms,
+    imputed.imputed_values,
+    forecasts.selected_features,
+    forecasts.forecast_models,
+    forecasts.forecasts,
+    ranking.fleet_status,
+    report.report,
+    meter_records.meter_records,
+    meter_records.meter_failures,
+    meter_network.meter_network,
+    meter_network.meter_probabilities,
+    meter_network.meter_causes,
+    meter_predictions.meter_predictions,
+    meter_rates.meter_failure_rates,
+    meter_report.meter_report,
+]
 
 
 def stages_of(graph: str) -> list[Stage]:
-    """In an order in which they can run."""
     return [stage for stage in STAGES if stage.graph == graph]

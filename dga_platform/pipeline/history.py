@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.series.history import VALUE_COLUMNS, History
 from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables.intake import READINGS, UNIT_SOURCES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, SEEN_UNITS
+from dga_platform.workspace import Workspace
 
 UNIT_DAYS_PER_CHUNK = 130_000
 MOST_UNITS_PER_CHUNK = 500
@@ -18,6 +21,16 @@ def seen_units(reader: Reader, day: pd.Timestamp) -> list[str]:
     """The units with a reading by the end of `day`, sorted."""
     query = sa.select(SEEN_UNITS.c.unit_id).where(SEEN_UNITS.c.first_day <= day.date())
     return sorted(row.unit_id for row in reader.rows(query))
+
+
+def newest_day_with_readings(workspace: Workspace) -> pd.Timestamp | None:
+    """Up to today, and by sound clocks only."""
+    units, sampled_at = UNIT_SOURCES.c.unit_id, READINGS.c.sampled_at
+    end = workspace.start_of(workspace.today() + pd.Timedelta(days=1))
+    own = sa.select(sampled_at).where(READINGS.c.unit_id == units, sampled_at >= EARLIEST_CLOCK, sampled_at < end)
+    newest = own.order_by(sampled_at.desc()).limit(1).scalar_subquery()
+    found = workspace.warehouse.read(sa.select(newest.label("newest")).select_from(UNIT_SOURCES)).newest
+    return workspace.day_of(found).max() if found.notna().any() else None
 
 
 def unit_chunks(unit_ids: Iterable[str], days: int) -> Iterator[list[str]]:
@@ -31,6 +44,11 @@ def unit_chunks(unit_ids: Iterable[str], days: int) -> Iterator[list[str]]:
             chunk = []
     if chunk:
         yield chunk
+
+
+def named_units(unit_ids: Iterable[str]) -> sa.CTE:
+    """The ids as a table, for asking unit by unit what a key answers without a scan."""
+    return sa.values(sa.column("unit_id", sa.Text), name="asked").data([(name,) for name in unit_ids]).cte()
 
 
 def rows_of(

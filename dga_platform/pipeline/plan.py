@@ -7,11 +7,11 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.graphs import stages_of
+from dga_platform.pipeline.history import newest_day_with_readings
 from dga_platform.pipeline.progress import INPUT_KINDS, progress_of, published_days
+from dga_platform.pipeline.raw import has_waiting_input
 from dga_platform.pipeline.stage import DAY
-from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.warehouse.tables.operations import CHANGES
-from dga_platform.warehouse.tables.series import SEEN_UNITS
 from dga_platform.workspace import Workspace
 
 FIRST_DAY = pd.Timestamp("2000-01-01")
@@ -37,7 +37,7 @@ def requested_spans(
         if day is not None and not FIRST_DAY <= day <= workspace.today():
             raise UserError(f"{day:%F} cannot be run: days go from {FIRST_DAY:%F} to today")
     if last is None:
-        last = newest_day_with_readings(workspace) or workspace.today() - DAY
+        last = max(newest_day_with_readings(workspace) or workspace.today() - DAY, FIRST_DAY)
         last = max(last, first or progress_of(workspace.warehouse, stages_of(graph)[-1].name).through or last)
     if first is None:
         return _spans(_due_days(workspace, graph, last))
@@ -47,8 +47,6 @@ def requested_spans(
 
 
 def scheduled_spans(workspace: Workspace, graph: str, yesterday: pd.Timestamp) -> list[Span]:
-    from dga_platform.pipeline.raw import has_waiting_input
-
     if not has_data(workspace, graph) and not has_waiting_input(workspace, INPUT_KINDS[graph]):
         return []
     due = _due_days(workspace, graph, yesterday)
@@ -57,23 +55,6 @@ def scheduled_spans(workspace: Workspace, graph: str, yesterday: pd.Timestamp) -
 
 def stale_spans(workspace: Workspace, graph: str) -> list[Span]:
     return _spans(_days_to_repair(workspace, graph))
-
-
-def newest_day_with_readings(workspace: Workspace) -> pd.Timestamp | None:
-    """Up to today. Asked unit by unit, which the readings' key answers without a scan."""
-    unseen = CHANGES.c.change_id > progress_of(workspace.warehouse, "cleaned_days").change_id
-    changed = sa.select(CHANGES.c.unit_id).where(CHANGES.c.kind == "readings", unseen)
-    units = sa.union(sa.select(SEEN_UNITS.c.unit_id), changed).subquery()
-    sampled_at = READINGS.c.sampled_at
-    newest = (
-        sa.select(sampled_at)
-        .where(READINGS.c.unit_id == units.c.unit_id, sampled_at < workspace.start_of(workspace.today() + DAY))
-        .order_by(sampled_at.desc())
-        .limit(1)
-    )
-    found = workspace.warehouse.read(sa.select(newest.scalar_subquery().label("newest")).select_from(units)).newest
-    day = workspace.day_of(found).max()
-    return None if pd.isna(day) else max(day, FIRST_DAY)
 
 
 def _due_days(workspace: Workspace, graph: str, last: pd.Timestamp) -> pd.DatetimeIndex:

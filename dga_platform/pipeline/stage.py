@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.errors import UserError
+from dga_platform.errors import UserError, one_line
 from dga_platform.pipeline.gate import Gate
 from dga_platform.pipeline.parallel import parallel_map
 from dga_platform.pipeline.progress import progress_of, published_days, record_days
@@ -55,7 +55,7 @@ class Run:
     def __init__(self, workspace: Workspace, stage: Stage, first: pd.Timestamp, last: pd.Timestamp) -> None:
         self.workspace, self.warehouse, self.settings = workspace, workspace.warehouse, workspace.settings
         self.stage, self.first, self.last = stage, first, last
-        self.days = pd.date_range(first, last)
+        self.days = pd.date_range(first, last, unit="us")
         self.gate = Gate(stage.name, self.days)
         self.progress = progress_of(self.warehouse, stage.name)
         # A stage has seen no more of the input than the stages that it reads.
@@ -68,7 +68,7 @@ class Run:
             self._require_earlier_stages()
             metadata = self.stage.compute(self)
         except Exception as error:
-            self._record_attempt("failed", str(error).partition("\n")[0] or type(error).__name__)
+            self._record_attempt("failed", one_line(error))
             self.gate.save(self.warehouse, published=False)
             raise
         self.gate.save(self.warehouse, published=True)
@@ -90,8 +90,9 @@ class Run:
     ) -> int:
         """Gate the rows, insert those that pass, and count them. Frames may come lazily, chunk by chunk."""
         count = 0
-        for batch in [frames] if isinstance(frames, pd.DataFrame) else _batches(frames):
-            passed = self.gate.check(table, batch, rules, by=by)
+        # Small frames are joined, since each validation has a fixed cost.
+        for batch in batched_by([frames] if isinstance(frames, pd.DataFrame) else frames, len, ROWS_PER_CHECK):
+            passed = self.gate.check(table, pd.concat(batch, ignore_index=True), rules, by=by)
             transaction.insert(table, passed)
             count += len(passed)
         return count
@@ -164,13 +165,13 @@ def quarter_cut_off(day: pd.Timestamp) -> pd.Timestamp:
     return day.to_period("Q").start_time - DAY
 
 
-def _batches(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Join small frames, since each validation has a fixed cost."""
-    waiting: list[pd.DataFrame] = []
-    for frame in frames:
-        waiting += [frame] if len(frame) else []
-        if sum(map(len, waiting)) >= ROWS_PER_CHECK:
-            yield pd.concat(waiting, ignore_index=True)
+def batched_by(items: Iterable[Item], size_of: Callable[[Item], int], enough: int) -> Iterator[list[Item]]:
+    """Gather items until their sizes add up to `enough`, leaving out empty ones."""
+    waiting: list[Item] = []
+    for item in filter(size_of, items):
+        waiting.append(item)
+        if sum(map(size_of, waiting)) >= enough:
+            yield waiting
             waiting = []
     if waiting:
-        yield pd.concat(waiting, ignore_index=True)
+        yield waiting

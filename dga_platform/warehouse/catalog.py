@@ -17,7 +17,7 @@ METADATA = TABLES
 
 def views() -> list[sa.Table]:
     """The views, each after those that it reads."""
-    reads = {name: declared.info["after"] for name, declared in sorted(VIEWS.tables.items())}
+    reads = {name: VIEWS.tables.keys() & view.info["after"] for name, view in sorted(VIEWS.tables.items())}
     return [VIEWS.tables[name] for name in graphlib.TopologicalSorter(reads).static_order()]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from dga_platform.errors import UserError
 from dga_platform.warehouse.bulk import Query, insert_frame, read_frame
@@ -91,8 +91,21 @@ class Warehouse:
                 connection.execute(sa.select(sa.func.pg_advisory_lock(_lock_key(name))))
                 yield
         else:
-            with FileLock(f"{self.url.database}.{name}.lock"):
+            with FileLock(self._lock_file(name)):
                 yield
+
+    def is_held(self, name: str) -> bool:
+        """Whether some process is inside `exclusive(name)`."""
+        if self.is_postgresql:
+            return not self.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_lock_key(name))))
+        try:
+            with FileLock(self._lock_file(name), blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _lock_file(self, name: str) -> str:
+        return f"{self.url.database}.{name}.lock"
 
     def close(self) -> None:
         self.engine.dispose()

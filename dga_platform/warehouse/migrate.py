@@ -1,6 +1,7 @@
 """Brings a warehouse to this release: migrations, then views, their comments and the reader's grants."""
 
 import hashlib
+import re
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 SQL_FOLDER = Path(str(files("dga_platform.sql")))
 READER_ROLE = "dga_reader"
+# Views write HOURS_BEFORE(instant, 36), which has no common spelling.
+_HOURS_BEFORE = re.compile(r"HOURS_BEFORE\(([\w.]+), (\d+)\)")
+_HOURS_BEFORE_IN = {"sqlite": r"DATETIME(\1, '-\2 hours')", "postgresql": r"(\1 - INTERVAL '\2 hours')"}
 
 
 def ensure_current(warehouse: Warehouse) -> None:
@@ -39,7 +43,7 @@ def ensure_current(warehouse: Warehouse) -> None:
             if warehouse.is_postgresql:
                 _comment_on_views(transaction)
                 if transaction.scalar(sa.select(sa.func.to_regrole(READER_ROLE))):
-                    grant_to_reader(transaction)
+                    _grant_to_reader(transaction)
             state.put(transaction, "schema", wanted)
 
 
@@ -51,7 +55,16 @@ def alembic_config(connection: sa.Connection) -> "Config":
     return config
 
 
-def grant_to_reader(transaction: Transaction) -> None:
+def create_reader(warehouse: Warehouse) -> None:
+    if not warehouse.is_postgresql:
+        raise UserError("SQLite has no roles; set DGA_DATABASE_URL to use PostgreSQL")
+    with warehouse.write() as transaction:
+        script = (SQL_FOLDER / "reader_role.sql").read_text("utf-8")
+        transaction.connection.exec_driver_sql(script, execution_options={"no_parameters": True})
+        _grant_to_reader(transaction)
+
+
+def _grant_to_reader(transaction: Transaction) -> None:
     names = ", ".join(declared.name for declared in catalog.published())
     transaction.connection.exec_driver_sql(f"GRANT SELECT ON {names} TO {READER_ROLE}")
 
@@ -86,6 +99,7 @@ def _create_views(transaction: Transaction) -> None:
     for view in catalog.views():
         own = SQL_FOLDER / "views" / f"{view.name}.{connection.dialect.name}.sql"
         query = (own if own.exists() else own.with_name(f"{view.name}.sql")).read_text("utf-8")
+        query = _HOURS_BEFORE.sub(_HOURS_BEFORE_IN[connection.dialect.name], query)
         connection.exec_driver_sql(f"CREATE VIEW {view.name} AS\n{query}", execution_options={"no_parameters": True})
 
 

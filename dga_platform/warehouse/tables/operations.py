@@ -1,6 +1,19 @@
 """What the platform records about its own work."""
 
-from dga_platform.warehouse.schema import BIG_INTEGER, BYTES, DAY, FLAG, INSTANT, INTEGER, JSON, TEXT, column, table
+from dga_platform.warehouse.schema import (
+    BIG_INTEGER,
+    BYTES,
+    DAY,
+    FLAG,
+    INSTANT,
+    INTEGER,
+    JSON,
+    TEXT,
+    column,
+    like,
+    table,
+    view,
+)
 
 WAREHOUSE_STATE = table(
     "warehouse_state",
@@ -38,6 +51,21 @@ STAGE_RUNS = table(
     column("started_at", INSTANT, "When the attempt began"),
     column("outcome", TEXT, "running (or killed while running), succeeded or failed"),
     column("error", TEXT, "Why it failed", optional=True),
+)
+
+PIPELINE_HEALTH = view(
+    "pipeline_health",
+    "Whether each stage's tables can be relied on",
+    *like(STAGE_RUNS, "asset", "graph"),
+    column("newest_day", DAY, "The newest day that it has published", optional=True),
+    *like(STAGE_RUNS, "started_at", "outcome", "error"),
+    column(
+        "problem",
+        TEXT,
+        "failed; interrupted (running for 6 hours); overdue (not run for 36 hours); behind (readings are over 2 days "
+        "newer); late data (published days await a rerun); empty if there is none",
+        optional=True,
+    ),
 )
 
 QUALITY_RESULTS = table(

@@ -50,7 +50,18 @@ CLEANED_DAYS = table(
     column("trusted", INTEGER, "Readings with at least one trusted value", low=0),
     *gas_columns("The day's median {gas}", (*GASES, "o2", "n2", "h2o")),
     *gas_columns("The day's last trusted {gas}", prefix="last_"),
+    column("unconfirmed", TEXT, "The gases that jumped in the day's last reading, joined by |", optional=True),
     published=True,
+)
+
+REFERENCE_LEVELS = table(
+    "reference_levels",
+    "The levels that cleaning expects next, which it carries from one day to the next",
+    unit_id(),
+    column("source", TEXT, "monitor or lab", key=True),
+    column("day", DAY, "The day at whose end they hold", key=True),
+    *gas_columns("The expected {gas}"),
+    column("low_since", DAY, "The day of a fall that another day has yet to confirm", optional=True),
 )
 
 BASELINE_STARTS = table(

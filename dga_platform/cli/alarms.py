@@ -1,0 +1,56 @@
+import click
+
+from dga_platform.cli.status import STATUS_COLOURS, STATUS_WORDS
+from dga_platform.cli.terminal import echo_table
+
+
+@click.group("alarms", invoke_without_command=True)
+@click.option("--all", "everything", is_flag=True, help="List shelved and closed alarms too.")
+@click.pass_context
+def command(context: click.Context, everything: bool) -> None:
+    """List the open alarms; acknowledge or shelve one."""
+    if context.invoked_subcommand:
+        return
+    from dga_platform.pipeline.alarms import list_alarms
+    from dga_platform.workspace import Workspace
+
+    with Workspace.from_environment() as workspace:
+        alarms = list_alarms(workspace, everything=everything)
+    if not alarms:
+        click.echo("No alarms." if everything else "No open alarms, short of shelved ones.")
+        return
+    rows = [
+        [each.unit_id, each.cause, STATUS_WORDS[each.severity], each.state, each.opened_on, each.worsened_on]
+        + [each.closed_on] * everything
+        + [each.message + (f" [{each.author}: {each.comment}]" if each.comment else "")]
+        for each in alarms
+    ]
+    header = ["Unit", "Cause", "Severity", "State", "Opened", "Worsened", *["Closed"] * everything, "What"]
+    echo_table(header, rows, [STATUS_COLOURS[each.severity] if each.state == "new" else None for each in alarms])
+
+
+@command.command("ack")
+@click.argument("unit")
+@click.argument("cause", required=False)
+@click.option("--comment", "-m", help="What you found, or did.")
+def acknowledge(unit: str, cause: str | None, comment: str | None) -> None:
+    """Acknowledge a unit's alarm. It becomes new again if it worsens."""
+    _answer(unit, cause, comment, None)
+
+
+@command.command("shelve")
+@click.argument("unit")
+@click.argument("cause", required=False)
+@click.option("--days", type=click.IntRange(1, 366), default=30, show_default=True, help="From the newest day run.")
+@click.option("--comment", "-m", required=True, help="Why it can wait.")
+def shelve(unit: str, cause: str | None, days: int, comment: str) -> None:
+    """Take a unit's alarm off the list for some days. It comes back at once if it worsens."""
+    _answer(unit, cause, comment, days)
+
+
+def _answer(unit: str, cause: str | None, comment: str | None, days: int | None) -> None:
+    from dga_platform.pipeline.alarms import answer_alarm
+    from dga_platform.workspace import Workspace
+
+    with Workspace.from_environment() as workspace:
+        click.echo(answer_alarm(workspace, unit, cause, comment, days))

@@ -1,0 +1,72 @@
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dga_platform.cli.terminal import echo_table
+
+if TYPE_CHECKING:
+    from dga_platform.workspace import Workspace
+
+STATUS_WORDS = {3: "act", 2: "watch", None: "no data", 1: "routine"}
+STATUS_COLOURS = {3: "red", 2: "yellow", None: "magenta"}
+NOT_CURRENT = 3
+
+
+@click.command("status")
+@click.option("--top", type=click.IntRange(min=1), default=30, show_default=True, help="How many units to list.")
+@click.option("--all", "everything", is_flag=True, help="List every unit.")
+def command(top: int, everything: bool) -> None:
+    """Show the ranked fleet. Exits with 3 if a run failed or the tables are stale."""
+    from dga_platform.pipeline.watchdog import problems
+    from dga_platform.workspace import Workspace
+
+    with Workspace.from_environment() as workspace:
+        echo_fleet(workspace, None if everything else top)
+        found = problems(workspace)
+    if found:
+        click.secho(f"Not current. {' '.join(found.values())} `dga run` redoes what is due.", fg="red", err=True)
+        sys.exit(NOT_CURRENT)
+
+
+def echo_fleet(workspace: "Workspace", top: int | None) -> None:
+    import sqlalchemy as sa
+
+    from dga_platform.warehouse.tables.monitoring import FLEET_STATUS
+
+    fleet = workspace.warehouse.rows(sa.select(FLEET_STATUS).order_by(FLEET_STATUS.c.rank))
+    if not fleet:
+        click.echo("No transformer has been ranked yet: use `dga import readings FILE`, then `dga run`.")
+        return
+    counts = Counter(unit.status for unit in fleet)
+    worse = sum(unit.change == "worse" for unit in fleet)
+    summary = ", ".join(f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items())
+    click.secho(f"Fleet on {fleet[0].day}: {summary}; {worse:,} worse than the day before\n", bold=True)
+    header = ["#", "Unit", "Status", "Fault", "Change", "Days to limit", "Monitor", "Why"]
+    echo_table(header, [_row(unit) for unit in fleet[:top]], [STATUS_COLOURS.get(unit.status) for unit in fleet[:top]])
+    if top and len(fleet) > top:
+        click.echo(f"... and {len(fleet) - top:,} more; --all lists them.")
+
+
+def _row(unit: Any) -> list[object]:
+    why = unit.reason if unit.status == 1 else f"{unit.reason} {unit.action}"
+    return [
+        unit.rank,
+        unit.unit_id,
+        STATUS_WORDS[unit.status],
+        unit.fault,
+        unit.change,
+        _days(unit),
+        unit.monitor_state,
+        why,
+    ]
+
+
+def _days(unit: Any) -> str | None:
+    earliest, likely, latest = unit.days_to_limit_earliest, unit.days_to_limit, unit.days_to_limit_latest
+    if earliest is None:
+        return None
+    if likely is None:
+        return f"{earliest}+ {unit.limit_gas}"
+    return f"{likely} ({earliest}{'+' if latest is None else f'-{latest}'}) {unit.limit_gas}"

@@ -1,0 +1,25 @@
+"""Simulated input, saved as files that show each format and imported as a user's would be."""
+
+import logging
+
+import pandas as pd
+
+from dga_platform.pipeline.imports import import_file
+from dga_platform.simulation.fleet import CYCLE, simulate_fleet
+from dga_platform.simulation.meters import simulate_meters
+from dga_platform.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+HISTORY_DAYS, METERS = 500, 20_000
+
+
+def import_simulation(workspace: Workspace, last_day: pd.Timestamp) -> None:
+    fleet = simulate_fleet(CYCLE, last_day, HISTORY_DAYS)
+    frames = {"readings": fleet.readings, "units": fleet.units, "events": fleet.events}
+    folder = workspace.home / "simulated"
+    folder.mkdir()
+    for kind, frame in (frames | {"meters": simulate_meters(METERS, last_day, 0)}).items():
+        log.info("importing %s rows of simulated %s", f"{len(frame):,}", kind)
+        frame.to_csv(folder / f"{kind}.csv", index=False)
+        import_file(workspace, kind, folder / f"{kind}.csv")

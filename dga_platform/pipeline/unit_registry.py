@@ -1,0 +1,18 @@
+"""The unit registry, as it applies to each oil compartment."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables.intake import UNITS
+
+
+def transformer_of(unit_ids: pd.Series) -> pd.Series:
+    return unit_ids.str.replace("/.*", "", regex=True)
+
+
+def registry_entries(reader: Reader, unit_ids: pd.Series) -> pd.DataFrame:
+    """A row per id, on the same index. What is registered for a transformer holds for its phases, unless they differ."""
+    registry = reader.read(sa.select(UNITS)).set_index("unit_id")
+    own, parents = (registry.reindex(names).set_axis(unit_ids.index) for names in (unit_ids, transformer_of(unit_ids)))
+    return own.fillna(parents)

@@ -1,0 +1,222 @@
+"""Each day's verdicts, their evidence, the ranking and the alarms."""
+
+from dga_platform.gases import FAULTS, GASES
+from dga_platform.standards.verdicts import METHOD_NAMES
+from dga_platform.warehouse.schema import (
+    BIG_INTEGER,
+    DAY,
+    FLAG,
+    INSTANT,
+    INTEGER,
+    NUMBER,
+    TEXT,
+    Column,
+    column,
+    gas_columns,
+    like,
+    ppm,
+    table,
+    unit_id,
+    view,
+)
+
+MONITOR_STATES_KNOWN = ("ok", "silent", "unreachable", "dead", "stuck", "invalid", "clock", "noisy", "no monitor")
+
+
+def _day_and_unit() -> list[Column]:
+    return [column("day", DAY, "The as-of day", key=True), unit_id()]
+
+
+def _status(description: str) -> Column:
+    return column("status", INTEGER, description, optional=True, allowed=(1, 2, 3))
+
+
+def _fault(name: str, description: str) -> Column:
+    return column(name, TEXT, description, optional=True, allowed=FAULTS)
+
+
+DIAGNOSES = table(
+    "diagnoses",
+    "The platform's verdict on each known unit, silent ones included",
+    *_day_and_unit(),
+    _status("1 routine, 2 watch, 3 act; empty without a trustworthy recent reading"),
+    _fault("fault", "The recent increment's fault if gas is rising, else the total's; empty if none can be named"),
+    column("probability", NUMBER, "Of that fault; empty when the rules decided", optional=True, low=0, high=1),
+    column("fault_set", TEXT, "The likely faults, joined by |", optional=True),
+    _fault("total_fault", "The fault that the total gas points to"),
+    _fault("increment_fault", "The fault that the recent increment points to"),
+    column("reason", TEXT, "Why, in plain words"),
+    column("model", TEXT, "What named the fault"),
+    column("evidence", TEXT, "What the fault rests on: ratios, agreeing methods, similar cases", optional=True),
+    column("gas", TEXT, "The gas that set the status", optional=True, allowed=GASES),
+    ppm("value_ppm", "Its level, or its rise if that set the status", optional=True),
+    ppm("limit_ppm", "The limit that the value passed", optional=True),
+    column("standard", TEXT, "Where the limit comes from", optional=True),
+    column("gassing", NUMBER, "The largest rise as a multiple of its limit; over 1 is gassing", optional=True, low=0),
+    column("severity", NUMBER, "The largest level as a multiple of its upper limit", optional=True, low=0),
+    column("is_unconfirmed", FLAG, "Whether the status rests on a jump that no later reading has confirmed"),
+    column("source", TEXT, "Whose readings set the status: monitor or lab", optional=True),
+    column("sampled_on", DAY, "The newest day with a reading used", optional=True),
+    published=True,
+    indexes=[["unit_id", "day"]],
+)
+
+DIAGNOSIS_REVISIONS = table(
+    "diagnosis_revisions",
+    "What was reported for a day before a rerun changed its status or fault",
+    *like(DIAGNOSES, "day", "unit_id"),
+    column("revision", INTEGER, "1 for what was reported first", key=True),
+    *like(DIAGNOSES, "status", "fault", "reason"),
+    column("replaced_at", INSTANT, "When the rerun replaced it"),
+    published=True,
+)
+
+GAS_ASSESSMENTS = table(
+    "gas_assessments",
+    "Each measured gas against its limits: the working behind a status",
+    *_day_and_unit(),
+    column("gas", TEXT, "The gas", key=True, allowed=GASES),
+    _status("This gas's own status"),
+    ppm("ppm", "Its level"),
+    ppm("watch_ppm", "The lower level limit; empty where none applies", optional=True),
+    ppm("act_ppm", "The upper level limit; empty where none applies", optional=True),
+    column("rise_ppm", NUMBER, "The rise that is largest against its limit", unit="ppm", optional=True),
+    column("rise_days", INTEGER, "The days that the rise took", optional=True, low=1),
+    ppm("rise_limit_ppm", "The limit for that rise", optional=True),
+    published=True,
+)
+
+METHOD_VERDICTS = table(
+    "method_verdicts",
+    "Each standard's own verdict. Fault-type methods speak only when a limit is passed: they know no healthy zone",
+    *_day_and_unit(),
+    column("basis", TEXT, "total, or increment (the recent rise alone)", key=True, allowed=("total", "increment")),
+    *gas_columns("The {gas} that the methods were given"),
+    column("ieee_status", TEXT, "IEEE C57.104-2019 status, with the value and limit behind it", optional=True),
+    column("iec_typical", TEXT, "IEC 60599 typical levels and rates", optional=True),
+    column("dlt_attention", TEXT, "DL/T 722-2014 attention values and gassing rates", optional=True),
+    *(column(name, TEXT, title, optional=True) for name, title in METHOD_NAMES.items()),
+    column("note", TEXT, "Low confidence, or why the methods do not apply", optional=True),
+    published=True,
+    indexes=[["unit_id", "day"]],
+)
+
+MONITOR_STATES = table(
+    "monitor_states",
+    "Each day's state of each unit's monitor, apart from the state of the transformer",
+    *_day_and_unit(),
+    column("state", TEXT, ", ".join(MONITOR_STATES_KNOWN), allowed=MONITOR_STATES_KNOWN),
+    column("reason", TEXT, "Why, in plain words"),
+    column("last_reading_on", DAY, "The newest day on which it sent a reading", optional=True),
+    published=True,
+)
+
+MONITOR_HEALTH = view(
+    "monitor_health",
+    "The state of each monitor on each day run; a device that failed its newest poll shows at once",
+    *like(MONITOR_STATES),
+)
+
+LAB_BIAS = view(
+    "lab_bias",
+    "Each lab value beside the monitor's value for the same day",
+    unit_id(),
+    column("day", DAY, "The day sampled", key=True),
+    column("gas", TEXT, "The gas", key=True),
+    ppm("lab_ppm", "The lab's value"),
+    ppm("monitor_ppm", "The monitor's median"),
+    column("bias_ppm", NUMBER, "Monitor minus lab", unit="ppm"),
+    column("bias_percent", NUMBER, "The same, of the lab's value", unit="%", optional=True),
+)
+
+FLEET_RANKING = table(
+    "fleet_ranking",
+    "Each day's order of attention, with what to do and how long there is",
+    *_day_and_unit(),
+    column("rank", INTEGER, "1 needs attention first", low=1),
+    column("change", TEXT, "worse, better, new fault, no data, data again or new; empty if none", optional=True),
+    column("previous_status", INTEGER, "The status on the day run before", optional=True),
+    column("action", TEXT, "The recommended action"),
+    column("resample_by", DAY, "When the next lab sample is due"),
+    column("limit_gas", TEXT, "The gas forecast to reach a limit first", optional=True),
+    ppm("next_limit_ppm", "That limit", optional=True),
+    column("days_to_limit", INTEGER, "By the median forecast; empty if not in sight", optional=True, low=0),
+    column("days_to_limit_earliest", INTEGER, "By the p90 forecast", optional=True, low=0),
+    column("days_to_limit_latest", INTEGER, "By the p10 forecast; empty if not in sight", optional=True, low=0),
+    published=True,
+)
+
+FLEET_STATUS = view(
+    "fleet_status",
+    "The ranked fleet on the newest day",
+    *like(FLEET_RANKING, "rank", "unit_id", "day"),
+    *like(DIAGNOSES, "status", "fault", "probability", "fault_set"),
+    *like(FLEET_RANKING, "change", "previous_status"),
+    *like(DIAGNOSES, "reason", "gas", "value_ppm", "limit_ppm", "standard", "gassing", "severity", "sampled_on"),
+    *like(FLEET_RANKING, "action", "resample_by", "limit_gas", "next_limit_ppm"),
+    *like(FLEET_RANKING, "days_to_limit", "days_to_limit_earliest", "days_to_limit_latest"),
+    column("monitor_state", TEXT, "As in monitor_health"),
+    column("site", TEXT, "From the unit registry", optional=True),
+    column("criticality", INTEGER, "From the unit registry", optional=True),
+)
+
+ALARM_CONDITIONS = table(
+    "alarm_conditions",
+    "What would open an alarm, or keep one open, on each day",
+    *_day_and_unit(),
+    column("cause", TEXT, "The alarm's cause", key=True),
+    column("severity", INTEGER, "2 or 3 opens an alarm; 0 only keeps it open", allowed=(0, 2, 3)),
+    column("excess", NUMBER, "The value as a multiple of its limit", low=0),
+    column("message", TEXT, "In plain words", optional=True),
+)
+
+ALARM_UPDATES = table(
+    "alarm_updates",
+    "Each opening, worsening and closing of an alarm",
+    unit_id(),
+    column("cause", TEXT, "acetylene, gassing, high gas, carbon oxides, or monitor and its state", key=True),
+    column("opened_on", DAY, "The day on which the episode opened", key=True),
+    column("day", DAY, "The day of this update", key=True),
+    column("change", TEXT, "opened, worsened or closed", allowed=("opened", "worsened", "closed")),
+    column("severity", INTEGER, "2 watch or 3 act; empty on closing", optional=True, allowed=(2, 3)),
+    column("excess", NUMBER, "The value as a multiple of its limit", optional=True, low=0),
+    column("message", TEXT, "In plain words", optional=True),
+    published=True,
+)
+
+ALARM_ACTIONS = table(
+    "alarm_actions",
+    "Acknowledgements and shelvings. Each belongs to the episode that holds its day, however reruns redraw that",
+    column("action_id", BIG_INTEGER, "Rises with time", serial=True),
+    unit_id(key=False),
+    column("cause", TEXT, "The alarm's cause"),
+    column("day", DAY, "The newest day of the episode that had been run at the time"),
+    column("severity", INTEGER, "The episode's severity at the time"),
+    column("action", TEXT, "acknowledged or shelved"),
+    column("shelved_until", DAY, "The last day on the shelf", optional=True),
+    column("comment", TEXT, "The engineer's words", optional=True),
+    column("author", TEXT, "Who did it"),
+    column("made_at", INSTANT, "When"),
+    published=True,
+    indexes=[["unit_id", "cause"]],
+)
+
+ALARM_ANNOUNCEMENTS = table(
+    "alarm_announcements",
+    "The updates that the webhook has been told of",
+    *like(ALARM_UPDATES, "unit_id", "cause", "day"),
+    column("severity", INTEGER, "The severity announced", key=True),
+)
+
+ALARMS = view(
+    "alarms",
+    "One episode per unit and cause",
+    *like(ALARM_UPDATES, "unit_id", "cause", "opened_on"),
+    column("closed_on", DAY, "The day on which it closed; empty while open", optional=True),
+    column("severity", INTEGER, "The worst so far: 2 watch or 3 act"),
+    column("worsened_on", DAY, "The last day on which it got worse", optional=True),
+    column("message", TEXT, "From its opening, or its last worsening"),
+    column("state", TEXT, "new (also after worsening), acknowledged, shelved or closed"),
+    *like(ALARM_ACTIONS, "shelved_until", "comment"),
+    column("author", TEXT, "Who acknowledged or shelved it last", optional=True),
+)

@@ -61,14 +61,14 @@ def read_details(reader: Reader, workspace: Workspace, edition: Edition, unit_id
     first = day - edition.trend_days * DAY
     first_lab = min(first, day - LAB_DAYS * DAY)
 
-    def by_day(query: sa.Select | sa.CompoundSelect) -> pd.DataFrame:
+    def by_day(query: sa.Select | sa.CompoundSelect, *then_by: str) -> pd.DataFrame:
         rows = reader.read(query)
-        return rows.assign(ago=(rows.day - day) / DAY).sort_values("ago", kind="stable")
+        return rows.assign(ago=(rows.day - day) / DAY).sort_values(["ago", *then_by])
 
-    def by_time(query: sa.Select) -> pd.DataFrame:
+    def by_time(query: sa.Select, *then_by: str) -> pd.DataFrame:
         rows = reader.read(query)
         local = rows.sampled_at.dt.tz_localize("UTC").dt.tz_convert(workspace.zone).dt.tz_localize(None)
-        return rows.assign(ago=(local - day) / DAY)
+        return rows.assign(ago=(local - day) / DAY).sort_values(["ago", *then_by])
 
     def cleaned(source: str, since: pd.Timestamp) -> pd.DataFrame:
         version = CLEANED_DAYS.c
@@ -102,12 +102,12 @@ def read_details(reader: Reader, workspace: Workspace, edition: Edition, unit_id
         monitor=cleaned("monitor", first),
         lab=cleaned("lab", first_lab),
         raw=by_time(raw),
-        excluded=by_time(excluded),
-        imputed=by_day(imputed.where(fill.settled_on <= today)),
-        forecast=by_day(fan.where(forecast.issued_on == today, forecast.unit_id.in_(unit_ids))),
-        events=by_day(_events(unit_ids, first_lab, day)),
+        excluded=by_time(excluded, "flag", "gases"),
+        imputed=by_day(imputed.where(fill.settled_on <= today), "gas"),
+        forecast=by_day(fan.where(forecast.issued_on == today, forecast.unit_id.in_(unit_ids)), "gas"),
+        events=by_day(_events(unit_ids, first_lab, day), "event", "comment"),
         gases=reader.read(_of_day(GAS_ASSESSMENTS, unit_ids, day)),
-        methods=reader.read(_of_day(METHOD_VERDICTS, unit_ids, day)),
+        methods=reader.read(_of_day(METHOD_VERDICTS, unit_ids, day).order_by(METHOD_VERDICTS.c.basis)),
         alarm_log=_alarm_log(reader, unit_ids, first, day),
     )
 

@@ -61,6 +61,7 @@ def report_pages(
     units = {row["unit_id"]: row for row in records(fleet)}
     for unit_id, unit in units.items():
         unit.update(file=unit_file(unit_id), alarms=alarms[unit_id])
+        unit["is_over_limit"] = (unit["severity"] or 0) > 1
         unit["tags"] = _tags(unit, edition.day)
     ranked = list(units.values())
     for before, unit, after in zip([None, *ranked], ranked, [*ranked[1:], None], strict=False):

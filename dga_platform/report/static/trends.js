@@ -6,6 +6,7 @@
     ["monitor", "raw", "excluded", "lab", "imputed", "forecast"].map((name) => [name, rowsOf(name)]),
   );
   for (const row of [...series.monitor, ...series.raw, ...series.lab]) row.thc = row.ch4 + row.c2h6 + row.c2h4 + row.c2h2;
+  for (const name of ["monitor", "lab", "imputed", "forecast"]) for (const row of series[name]) row.ago += 0.5; // at noon
   const hidden = new Set();
   let view;
 

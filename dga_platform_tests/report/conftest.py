@@ -1,0 +1,47 @@
+import os
+import shutil
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from dga_platform.workspace import Workspace
+from dga_platform_tests.report.fleet import ARCING, COMMENT, DAY, SETTINGS, import_fleet
+from dga_platform_tests.running import dga, run_stages
+
+
+@pytest.fixture(scope="package")
+def reported(tmp_path_factory):
+    """A workspace that has run five days. Tests leave its tables and its newest report as they are."""
+    home = tmp_path_factory.mktemp("reported")
+    (home / "dga.toml").write_text(SETTINGS)
+    with pytest.MonkeyPatch.context() as patch, Workspace(home) as workspace:
+        patch.setenv("DGA_HOME", str(home))
+        import_fleet(home)
+        run_stages(workspace, DAY - pd.Timedelta(days=4), DAY)
+        dga("alarms", "ack", ARCING, "acetylene", "--comment", COMMENT)
+        dga("report")
+        patch.undo()
+        yield workspace
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """An offline tab. Any script error, blocked resource or request beyond the disk fails the test."""
+    problems = []
+    tab = browser.new_page(offline=True, viewport={"width": 1440, "height": 900}, timezone_id="Asia/Shanghai")
+    tab.on("pageerror", lambda error: problems.append(error))
+    tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    tab.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
+    yield tab
+    tab.close()
+    assert problems == []

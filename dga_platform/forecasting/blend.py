@@ -2,13 +2,15 @@
 
 import itertools
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from dga_platform.forecasting import scores, storage
-from dga_platform.forecasting.baselines import NoChange, SmoothedTrend
+from dga_platform.forecasting.baselines import NoChange, SmoothedTrend, steady_climb
+from dga_platform.forecasting.features import STEP_AGES
 from dga_platform.forecasting.origins import Forecaster, Origins
 from dga_platform.forecasting.settings import ForecastSettings, Hyperparameters
 from dga_platform.forecasting.windows import HORIZONS, QUANTILES
@@ -19,11 +21,13 @@ MOST_ORIGINS = 12_000
 LONGEST_BACKTEST = 365
 FEWEST_TO_BACKTEST, FEWEST_FOR_NETWORKS = 20, 150  # origins
 SHARES = 8  # blends are made of eighths
+PRIOR = {"no_change": 0.01, "smoothed_trend": 1.0, "fleet_dense": 4.0, "fleet_lstm": 4.0}
+FAMILIAR_SHARE = 0.995
 SIMPLE = {each.name: each for each in (NoChange(), SmoothedTrend())}
 
 
 class Blend:
-    """Before it is fitted, and for a series with thin history, it is the simple model."""
+    """Before it is fitted, and for a series with thin history or an unfamiliar move, it is the simple model."""
 
     def __init__(
         self, candidates: Sequence[str] = ForecastSettings().candidates, lstm_size: Hyperparameters | None = None
@@ -33,6 +37,7 @@ class Blend:
         self.members: dict[str, Any] = {self.simple.name: self.simple}
         self.shares = np.ones((1, len(HORIZONS)))
         self.widening = np.ones(len(HORIZONS))
+        self.familiar = np.ones(1)
         self.metrics: dict[str, Any] = {"reason": f"too little history to backtest, so {self.simple.name} publishes"}
 
     @property
@@ -48,14 +53,16 @@ class Blend:
         tried = np.stack([member.predict(later) for member in members.values()])
         naive = scores.naive_errors(later)
         scored = ~np.isnan(later.actual + tried[0, ..., 1]) & (naive > scores.FLAT) & later.established[..., None]
-        trusted = np.array([name != NoChange.name or len(names) == 1 for name in names])
+        prior = np.array([PRIOR[name] for name in names])
         shares = np.empty((len(names), len(HORIZONS)))
         for at, days in enumerate(HORIZONS):
             rows = scored[..., at]
             forecasts, actual = tried[..., at, :][:, rows], later.actual[..., at][rows]
-            shares[:, at] = best_shares(forecasts, actual, naive[..., at][rows], trusted / trusted.sum())
-            self.widening[at] = widening(np.tensordot(shares[:, at], forecasts, 1), actual, days)
+            shares[:, at] = best_shares(forecasts, actual, naive[..., at][rows], prior / prior.sum())
+            # The networks then go on to learn from these days too, which makes up about half of their shortfall.
+            self.widening[at] = np.sqrt(widening(np.tensordot(shares[:, at], forecasts, 1), actual, days))
 
+        self.familiar = np.quantile(excursion(origins), [FAMILIAR_SHARE]).clip(min=1)
         used = shares.any(axis=1)
         self.shares = shares[used]
         self.members = {name: members[name].fit(origins) for name in itertools.compress(names, used)}
@@ -65,15 +72,16 @@ class Blend:
 
     def predict(self, origins: Origins) -> np.ndarray:
         blended = self._combine(np.stack([member.predict(origins) for member in self.members.values()]))
-        return np.where(origins.established[..., None, None], blended, self.simple.predict(origins))
+        doubt = self._doubt(origins)[..., None, None]
+        return (1 - doubt) * blended + doubt * self.simple.predict(origins)
 
     def names(self, origins: Origins) -> np.ndarray:
         """[origins, gases]: the model behind each forecast."""
-        return np.where(origins.established, self.name, self.simple.name)
+        return np.where(self._doubt(origins) < 0.9, self.name, self.simple.name)
 
     def to_bytes(self) -> bytes:
         weights = {name: member.weights for name, member in self.members.items() if name not in SIMPLE}
-        blend = {"shares": self.shares, "widening": self.widening}
+        blend = {"shares": self.shares, "widening": self.widening, "familiar": self.familiar}
         return storage.pack([self.candidates, self.lstm_size, list(self.members)], weights | {"blend": blend})
 
     @classmethod
@@ -81,7 +89,7 @@ class Blend:
         (candidates, size, members), groups = storage.unpack(content)
         blend = cls(candidates, size and Hyperparameters(*size))
         blend.members = {name: blend._candidate(name, groups[name]) for name in members}
-        blend.shares, blend.widening = groups["blend"]["shares"], groups["blend"]["widening"]
+        blend.shares, blend.widening, blend.familiar = itemgetter("shares", "widening", "familiar")(groups["blend"])
         return blend
 
     def _candidate(self, name: str, weights: dict[str, np.ndarray] | None = None) -> Forecaster:
@@ -90,6 +98,11 @@ class Blend:
         from dga_platform.forecasting.fleet import FleetDense, FleetLstm
 
         return FleetLstm(self.lstm_size, weights) if name == FleetLstm.name else FleetDense(None, weights)
+
+    def _doubt(self, origins: Origins) -> np.ndarray:
+        """The simple model's share. A network that has only seen calm gas would expect a fault's rise to fall back."""
+        unfamiliar = np.clip(2 * (excursion(origins) / self.familiar - 1), 0, 1)
+        return np.where(origins.established, np.maximum(unfamiliar, steady_climb(origins)[1]), 1)
 
     def _combine(self, forecasts: np.ndarray) -> np.ndarray:
         mixed = (forecasts * self.shares[:, None, None, :, None]).sum(axis=0)
@@ -114,6 +127,11 @@ class Blend:
         }
 
 
+def excursion(origins: Origins) -> np.ndarray:
+    """[origins, gases]: how far the series has moved in the last four weeks, in units of its noise."""
+    return np.abs(origins.features.paths[:, :, 0, STEP_AGES < 28]).max(axis=-1)
+
+
 def training_origins(panel: Panel) -> Origins:
     return Origins.sample(panel, MOST_ORIGINS, first_day=len(panel.days) - TRAINING_DAYS)
 
@@ -134,7 +152,7 @@ def best_shares(forecasts: np.ndarray, actual: np.ndarray, naive: np.ndarray, pr
     blends = np.array([np.bincount(pick, minlength=count) for pick in picks]) / SHARES
     relative = (forecasts - actual[:, None]) / naive[:, None]
     losses = np.array([scores.pinball(np.zeros(1), np.tensordot(blend, relative, 1)).sum() for blend in blends])
-    return blends[np.argmin(losses + np.sqrt(len(actual) + 1) * ((blends - prior) ** 2).sum(axis=1))]
+    return blends[np.argmin(losses + 3 * np.sqrt(len(actual) + 1) * ((blends - prior) ** 2).sum(axis=1))]
 
 
 def widening(forecast: np.ndarray, actual: np.ndarray, days: int) -> float:

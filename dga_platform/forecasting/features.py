@@ -14,6 +14,7 @@ from dga_platform.forecasting.windows import AGES, HORIZONS, TARGETS, WINDOW, av
 BLOCK_EDGES = np.array([1, 2, 3, 4, 5, 7, 10, 14, 21, 28, 42, 56, 84, 120, WINDOW])
 BLOCKS = (AGES[:, None] >= BLOCK_EDGES[:-1]) & (AGES[:, None] < BLOCK_EDGES[1:])
 FIRST_BLOCK = 3  # before the blocks come three steps on the last reading of the day
+STEP_AGES = np.pad(BLOCK_EDGES[:-1], (FIRST_BLOCK, 0), constant_values=1)
 LONG, MEDIUM, SHORT = fading(90), fading(20), fading(5)
 GAS_COUNT = len(TARGETS)
 # Carbon oxides, oxygen and moisture follow load and temperature, which move the other gases too.

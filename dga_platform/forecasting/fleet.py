@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from dga_platform.forecasting.features import STEP_AGES
 from dga_platform.forecasting.layers import (
     TwoLayerLstm,
     initialise,
@@ -23,21 +24,28 @@ from dga_platform.forecasting.scores import FLAT, naive_errors
 from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform.forecasting.windows import HORIZONS, QUANTILES
 
-SERIES_PER_EPOCH = 1024
-SERIES_PER_PASS = 1024
-K = dict(lr=4e-3, width=64, mirrored=0.3, wd=0.05, relr=1.0, resteps=1.0, seed=0, passes=8, wt=3, flag=1, sig=0)
+SERIES_PER_EPOCH = SERIES_PER_PASS = 1024
+MOST_PASSES = 10  # over a small fleet's series, or the network would learn them by heart
+WIDTH = 64
+LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.4
+MIRRORED_SHARE, JITTER = 0.3, 0.2
+# Far horizons have the fewest independent outcomes, so they would be the first to overfit.
+HORIZON_WEIGHTS = np.array([2, 1, 0.6, 0.4])
+# How readily each horizon weighs each step of each path: old steps and other series count for less.
+_REACH = HORIZONS[:, None, None] + 2
+STEP_PRIOR = (_REACH / (_REACH + STEP_AGES) * np.array([1, 0.3, 0.3, 0.3])[:, None]).reshape(len(HORIZONS), -1)
 
 
 class FleetNetwork(nn.Module):
     def __init__(self, paths: torch.Size, context: int, size: Hyperparameters, *, recurrent: bool) -> None:
         super().__init__()
-        width = K["width"]
         self.lstm = TwoLayerLstm(paths[0], size) if recurrent else None
-        inputs = context + (size.second_layer if recurrent else K["sig"] * paths.numel())
-        self.body = nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU())
-        self.band = nn.Linear(width, len(HORIZONS) * 3)
-        self.weights = nn.Linear(width, len(HORIZONS) * paths.numel())
-        initialise(self, seed=int(recurrent) + K["seed"])
+        inputs = context + (size.second_layer if recurrent else 0)
+        self.body = nn.Sequential(nn.Linear(inputs, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
+        self.band = nn.Linear(WIDTH, len(HORIZONS) * len(QUANTILES))
+        self.weights = nn.Linear(WIDTH, STEP_PRIOR.size)
+        self.prior = torch.tensor(STEP_PRIOR).float()
+        initialise(self, seed=int(recurrent))
         for layer in (self.band, self.weights):  # start near "no change"
             layer.weight.data *= 0.1
             layer.bias.data.zero_()
@@ -46,12 +54,10 @@ class FleetNetwork(nn.Module):
         """Changes[series, horizons, quantiles], in units of each horizon's spread."""
         if self.lstm:
             context = (*context, self.lstm(torch.asinh(paths / spread[:, 1, None, None]).mT.flip(1)))
-        elif K["sig"]:
-            context = (*context, torch.asinh(paths / spread[:, 1, None, None]).flatten(1))
         hidden = self.body(torch.cat(context, dim=1))
-        below, shift, above = self.band(hidden).unflatten(1, (3, -1)).unbind(1)
-        weights = self.weights(hidden).unflatten(1, (len(HORIZONS), -1))
-        median = shift + 0.2 * (weights * paths.flatten(1)[:, None]).sum(dim=2) / spread
+        below, shift, above = self.band(hidden).unflatten(1, (len(QUANTILES), -1)).unbind(1)
+        weights = self.weights(hidden).unflatten(1, STEP_PRIOR.shape) * self.prior
+        median = shift + (weights * paths.flatten(1)[:, None]).sum(dim=2) / spread
         reach = nn.functional.softplus
         return torch.stack([median - reach(below + 0.6), median, median + reach(above + 0.6)], dim=2)
 
@@ -61,7 +67,7 @@ class FleetLstm:
 
     name = "fleet_lstm"
     recurrent = True
-    default = Hyperparameters(first_layer=24, second_layer=24, batch_size=256, epochs=120)
+    default = Hyperparameters(first_layer=16, second_layer=16, batch_size=256, epochs=150)
 
     def __init__(self, size: Hyperparameters | None = None, weights: dict[str, np.ndarray] | None = None) -> None:
         self.size = size or self.default
@@ -81,26 +87,16 @@ class FleetLstm:
         if not len(usable):
             return
         network = self._network(inputs)
-        # A small fleet gets shorter epochs, or the network would learn it by heart.
-        per_epoch = min(SERIES_PER_EPOCH, K["passes"] * len(usable) / self.default.epochs)
-        lr = K["lr"]
-        if self.weights:
-            per_epoch *= K["resteps"]
-            lr *= K["relr"]
+        per_epoch = min(SERIES_PER_EPOCH, MOST_PASSES * len(usable) / self.default.epochs)
         steps = max(round(per_epoch * self.size.epochs / self.size.batch_size), 10)
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=K["wd"], fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, lr, total_steps=steps, pct_start=0.15)
-        generator, quantiles = torch.Generator().manual_seed(len(usable) + K["seed"]), torch.tensor(QUANTILES).float()
+        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.15)
+        generator = torch.Generator().manual_seed(int(self.recurrent))
         for epoch, share in enumerate(np.array_split(range(steps), self.size.epochs), start=1):
             with one_thread():
                 for _ in share:
                     batch = usable[torch.randint(len(usable), (self.size.batch_size,), generator=generator)]
-                    # Mirror images, marked as such, teach what rises and falls have in common.
-                    sign = torch.where(torch.rand(len(batch), 1, generator=generator) < K["mirrored"], -1.0, 1.0)
-                    paths, spread, shape, direction = (each[batch] for each in inputs)
-                    forecast = network(paths * sign[..., None], spread, shape, direction * sign)
-                    miss = (target[batch] * sign)[..., None] - forecast
-                    loss = (miss * (quantiles - (miss < 0).float()) * importance[batch, :, None]).mean()
+                    loss = _loss(network, [each[batch] for each in (*inputs, target, importance)], generator)
                     optimiser.zero_grad()
                     loss.backward()
                     nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
@@ -134,9 +130,18 @@ class FleetDense(FleetLstm):
     recurrent = False
 
 
+def _loss(network: FleetNetwork, batch: list[torch.Tensor], generator: torch.Generator) -> torch.Tensor:
+    paths, spread, shape, direction, target, importance = batch
+    # Mirror images, marked as such, teach what rises and falls have in common.
+    sign = torch.where(torch.rand(len(paths), 1, generator=generator) < MIRRORED_SHARE, -1.0, 1.0)
+    direction = direction + JITTER * torch.randn(direction.shape, generator=generator)
+    miss = (target * sign)[..., None] - network(paths * sign[..., None], spread, shape, direction * sign)
+    return (miss * (torch.tensor(QUANTILES).float() - (miss < 0).float()) * importance[..., None]).mean()
+
+
 def _inputs(origins: Origins) -> list[torch.Tensor]:
     features = origins.features
-    upright = np.pad(features.direction, ((0, 0), (0, 0), (0, 1)), constant_values=K["flag"])
+    upright = np.pad(features.direction, ((0, 0), (0, 0), (0, 1)), constant_values=1)
     return [_by_series(each) for each in (features.paths, features.spread, features.shape, upright)]
 
 
@@ -144,8 +149,8 @@ def _targets(origins: Origins) -> tuple[torch.Tensor, torch.Tensor]:
     """Each change in units of its spread, and a weight that makes its error count relative to "no change"."""
     scale = origins.features.noise[..., None] * origins.features.spread
     change, naive = (origins.actual - origins.last[..., None]) / scale, naive_errors(origins)
-    importance = np.where(np.isnan(change) | (naive <= FLAT), 0, np.clip(scale / (naive + 1e-9), 0.2, K["wt"]))
-    return _by_series(np.nan_to_num(change)), _by_series(importance * (origins.features.days >= 7)[..., None])
+    importance = np.where(np.isnan(change) | (naive <= FLAT), 0, np.clip(scale / (naive + 1e-9), 0.2, 3))
+    return _by_series(np.nan_to_num(change)), _by_series(importance * HORIZON_WEIGHTS)
 
 
 def _by_series(array: np.ndarray) -> torch.Tensor:

@@ -74,7 +74,7 @@ class Origins:
         daily = np.concatenate([completed(self.panel), self.panel.extras], axis=2, dtype=np.float32)
         latest = with_total(self.panel.latest).astype(np.float32)
         family = self.day * len(self.panel.unit_ids) + transformers(self.panel)[self.unit]
-        year_share = self.panel.days.dayofyear.to_numpy()[self.day] / 365.25
+        year_share = self.panel.days.day_of_year.to_numpy()[self.day] / 365.25
         starts = np.unique(np.searchsorted(family, family[::ORIGINS_PER_PASS]))
         parts = [
             describe(self.windows(daily, part), self.windows(latest, part), family[part], year_share[part])

@@ -20,7 +20,10 @@ class UnitProblem:
 
     training: tuple[np.ndarray, np.ndarray]
     validation: tuple[np.ndarray, np.ndarray]
-    default = UnitLstm.default
+
+    @property
+    def default(self) -> Hyperparameters:
+        return UnitLstm.default
 
     @classmethod
     def of_unit(cls, ppm: np.ndarray) -> dict[int, Self]:
@@ -54,7 +57,10 @@ class FleetProblem:
 
     training: Origins
     validation: Origins
-    default = FleetLstm.default
+
+    @property
+    def default(self) -> Hyperparameters:
+        return FleetLstm.default
 
     def losses(self, size: Hyperparameters, epochs: Sequence[int]) -> Iterator[float]:
         model = FleetLstm(size)

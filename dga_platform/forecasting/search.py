@@ -15,6 +15,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, IntD
 
 from dga_platform.forecasting.settings import Hyperparameters
 
+SPACE: dict[str, BaseDistribution] = {
+    "first_layer": IntDistribution(1, 256),
+    "second_layer": IntDistribution(1, 128),
+    "epochs": IntDistribution(50, 300),
+}
 BATCH_SIZES = (8, 16, 32, 64, 128)
 ROUND = 4
 CHECKPOINTS = (10, 25, 50, 100, 200)
@@ -40,6 +45,11 @@ class Trial:
     @property
     def is_pruned(self) -> bool:
         return self.size.epochs not in self.losses
+
+    @property
+    def loss(self) -> float:
+        """At the last epoch that it reached."""
+        return self.losses[max(self.losses)]
 
 
 @dataclass(frozen=True)
@@ -89,16 +99,11 @@ def pruning_limits(earlier: Sequence[Trial]) -> dict[int, float]:
 
 def best(trials: Sequence[Trial]) -> Trial:
     finished = (trial for trial in trials if not trial.is_pruned)
-    return min(finished, key=lambda trial: (trial.losses[trial.size.epochs], trial.number))
+    return min(finished, key=lambda trial: (trial.loss, trial.number))
 
 
 def _suggest(problem: Problem, earlier: Sequence[Trial], seed: int) -> list[Hyperparameters]:
-    space: dict[str, BaseDistribution] = {
-        "first_layer": IntDistribution(1, 256),
-        "second_layer": IntDistribution(1, 128),
-        "batch_size": CategoricalDistribution(sorted({*BATCH_SIZES, problem.default.batch_size})),
-        "epochs": IntDistribution(50, 300),
-    }
+    space = SPACE | {"batch_size": CategoricalDistribution(sorted({*BATCH_SIZES, problem.default.batch_size}))}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=1000 * seed + len(earlier), n_startup_trials=RANDOM_TRIALS)
     study = optuna.create_study(sampler=sampler)
@@ -107,7 +112,7 @@ def _suggest(problem: Problem, earlier: Sequence[Trial], seed: int) -> list[Hype
         study.add_trial(
             optuna.trial.create_trial(
                 state=states.PRUNED if trial.is_pruned else states.COMPLETE,
-                value=trial.losses.get(trial.size.epochs),
+                value=trial.loss,
                 params=trial.size._asdict(),
                 distributions=space,
                 intermediate_values=dict(trial.losses),

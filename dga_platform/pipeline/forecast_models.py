@@ -19,7 +19,7 @@ from dga_platform.warehouse.tables.forecasts import TUNING_RESULTS
 from dga_platform.warehouse.tables.series import CLEANED_DAYS, SEEN_UNITS
 
 # Raise this when the features or the networks change, so that stored versions are trained again.
-DESIGN = 1
+DESIGN = 3
 MOST_TRAINING_UNITS = 120
 INPUTS = ("readings", "events")
 

@@ -132,7 +132,7 @@ def _store(warehouse: Warehouse, study: Study, new: search.Trial | None = None) 
 
 def _best(study: Study) -> dict[str, float]:
     best = search.best(study.trials)
-    return {"trial": best.number, **best.size._asdict(), "validation_loss": best.losses[best.size.epochs]}
+    return {"trial": best.number, **best.size._asdict(), "validation_loss": best.loss}
 
 
 def _outcome(study: Study) -> dict[str, object]:
@@ -140,4 +140,4 @@ def _outcome(study: Study) -> dict[str, object]:
     if not study.trials:
         return study.key | counts
     untuned = min(study.trials, key=lambda trial: trial.number)
-    return study.key | counts | _best(study) | {"untuned_loss": untuned.losses[untuned.size.epochs]}
+    return study.key | counts | _best(study) | {"untuned_loss": untuned.loss}

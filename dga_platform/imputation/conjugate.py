@@ -6,7 +6,7 @@ numbers. Each chain is still a valid one, and its result does not depend on what
 
 import numpy as np
 
-PRIOR_ROWS = 2.0  # weight of the hyperprior's zero mean, as in Salakhutdinov and Mnih (2008)
+PRIOR_ROWS = 2.0  # the hyperprior's zero mean counts as this many rows
 
 
 def draw_gaussian(precision: np.ndarray, linear: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -41,7 +41,8 @@ def fill_matrices(matrices: Iterable[Matrix]) -> pd.DataFrame:
 
 def _estimate(matrices: Sequence[Matrix]) -> list[np.ndarray]:
     """[missing days, gases, ESTIMATES] for each matrix."""
-    walks, estimates = {}, {}
+    walks: dict[int, tuple[np.ndarray, ...]] = {}
+    estimates = {}
     for places, batch in _batches(matrices, lambda matrix: (matrix.rows.shape, matrix.effort)):
         walk = fit_walk(np.stack([m.rows for m in batch]), np.stack([m.row_days for m in batch]), batch[0].effort)
         walks.update(zip(places, zip(*walk, strict=True), strict=True))

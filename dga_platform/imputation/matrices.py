@@ -82,7 +82,7 @@ def _baseline(panel: Panel, unit: int, gap: Gap) -> np.ndarray:
 def _spans(column: np.ndarray, gap: Gap) -> bool:
     """Whether a column of a window is known on at least a third of the gap's days."""
     inside = column[-SETTLING_DAYS - 1 - gap.length : -SETTLING_DAYS - 1]
-    return 3 * np.count_nonzero(~np.isnan(inside)) >= gap.length
+    return bool(3 * np.count_nonzero(~np.isnan(inside)) >= gap.length)
 
 
 def _matrix(panel: Panel, gap: Gap, gases: list[int], lost: np.ndarray, helpers: list[np.ndarray]) -> Matrix:

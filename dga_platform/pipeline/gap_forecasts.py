@@ -43,7 +43,7 @@ def forecast_outcomes(training: Panel, whole: Panel, lstm_series: int) -> pd.Dat
     default, frames = Blend().fit(training_origins(training)), []
     for method, filled in tqdm(fills.items(), desc="Forecasting", unit="method", disable=None, leave=False):
         origins = Origins.where(replace(whole, filled=np.hstack([filled, later])), tested)
-        forecasters: dict[str, Forecaster] = {"default forecast": default}
+        forecasters: dict[str, Blend | Forecaster] = {"default forecast": default}
         if series and method != UNFILLED:
             from dga_platform.forecasting.per_series import PublishedLstm
 

@@ -62,6 +62,14 @@ def test_fills_go_when_their_readings_are_taken_back(workspace):
     assert fill(workspace, 59).empty
 
 
+def test_logging_a_degassing_withdraws_the_fill_across_it(workspace):
+    send(workspace, "readings.csv", {"T": without(gases(60), slice(20, 25))})
+    assert len(fill(workspace, 59)) == 40
+    (workspace.home / "events.csv").write_text(f"unit_id,day,event\nT,{day(22):%F},degassing\n")
+    import_file(workspace, "events", workspace.home / "events.csv", ReadOptions())
+    assert fill(workspace, 59).empty
+
+
 def test_a_dead_monitor_is_bridged_only_for_a_few_days(workspace):
     short, long = gases(80), gases(80, 1)
     short[40:43], long[40:55] = [0, 5, 0, 0, 0, 2, 600], [0, 5, 0, 0, 0, 2, 600]

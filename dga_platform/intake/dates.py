@@ -29,6 +29,9 @@ _LAYOUTS = (
     r"(?P<year>(?:19|20)\d{2})(?P<month>\d{2})(?P<day>\d{2})",
 )
 _COMPACT_CLOCK = r"^((?:19|20)\d{6})[t_ ]?(\d{2})(\d{2})(\d{2})?(z|[+-][\d:]+)?$"
+# Without CST and IST, each of which names several zones.
+_ZONES = {"bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
+_ZONES |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 _EXCEL_EPOCH_DAYS = 25569
 _NO_DATE = r"(?i)^(?:[-–—/]+|#?n/?a|nat|nan|null|none)$"
 _EARLIEST, _LATEST = (calendar.timegm((year, 1, 1, 0, 0, 0)) for year in (1900, 2200))
@@ -116,6 +119,7 @@ def local_days(times: Times, zone: str) -> np.ndarray:
 
 def _as_iso(cells: pa.Array) -> np.ndarray | None:
     try:
+        pc.cast(cells[:100], pa.timestamp("s"))  # Failing is slow, so fail on a few
         stamps = pc.cast(cells, pa.timestamp("s"))
     except pa.ArrowInvalid:
         return None
@@ -123,7 +127,10 @@ def _as_iso(cells: pa.Array) -> np.ndarray | None:
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(texts, "NFKC")), _COMPACT_CLOCK, r"\1 \2:\3\4\5")
+    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
+    for name, hours in _ZONES.items() if matches(texts, r" [a-z]{2,3}t$").any() else ():
+        texts = pc.replace_substring_regex(texts, f" {name}$", f"{hours:+03}")
+    return pc.replace_substring_regex(texts, _COMPACT_CLOCK, r"\1 \2:\3\4\5")
 
 
 def _extract(texts: pa.Array, layout: str) -> dict[str, pa.Array]:

@@ -39,9 +39,12 @@ UNIT = Field(
         "unit number, asset id, asset, asset name, asset no, asset number, equipment id, equipment, equipment name,"
         "equipment no, equipment number, equipnum, apparatus, trafo, trafo id, tx, tx id, xfmr, device id, device,"
         "device name, monitor id, monitor, serial number, serial no, serialnum, serial,"
+        "transformer tag, asset tag, equipment tag, unit tag, transformer code, asset code, equipment code, unit code,"
+        "transformer serial, transformer serial number, transformer serial no, transformator,"
         "设备编号, 设备名称, 设备, 变压器编号, 变压器名称, 变压器, 主变名称, 主变编号, 主变, 设备id, 设备编码"
     ),
 )
+SITE = Field("site", "text", aliases("substation, station, location, plant, 变电站, 站名"))
 TIME_NAMES = aliases(
     "sampled at, sample date time, sample timestamp, sample date, sampling date, date sampled, date of sample,"
     "date of sampling, sampled on, sampled, collection date, collected, timestamp, date time, date and time,"

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from dga_platform.errors import UserError
-from dga_platform.intake.fields import GAS_MEASURE, GAS_NAME, GAS_VALUE, Field, Schema
+from dga_platform.intake.fields import GAS_MEASURE, GAS_NAME, GAS_VALUE, UNIT, Field, Schema
 from dga_platform.intake.grid import MAX_COLUMNS
-from dga_platform.intake.names import gas_header, header_keys, is_concentration, measure_scale, plain
+from dga_platform.intake.names import gas_header, is_concentration, measure_scale, plain
+from dga_platform.intake.vocabulary import IGNORE, Column, Vocabulary
 
 HEAD_ROWS = 100
 HEADER_CANDIDATES = 5
-IGNORE = "ignore"
+_VAGUE_UNIT_NAMES = ("id", "name", "tag", "编号", "名称")
 _TIME_OF_DAY = re.compile(r"(?:[上下]午\s*)?\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?\s*(?:[ap]m|z|[+-][\d:]+)?", re.I)
 _NUMBER_OR_DATE = re.compile(r"^[<>\-\s]*\d|\d{4}")
 _UNDER_A_HEADER = re.compile(r"[(\[].*|[-–—=:]+|kv|t|kg|years|°c|utc|[dmy]{2,4}[-/.][dmy]{2}.*", re.I)
@@ -20,19 +21,6 @@ _UNDER_A_HEADER = re.compile(r"[(\[].*|[-–—=:]+|kv|t|kg|years|°c|utc|[dmy]{
 
 class NoTable(UserError):
     """A sheet holds nothing of the kind asked for."""
-
-
-@dataclass(frozen=True)
-class Column:
-    index: int
-    header: str
-    field: Field
-    rank: int = 0
-    """Of several columns for one field, the lowest rank is read."""
-    part: str = ""
-    scale: float = 1.0
-    clock_index: int | None = None
-    """Where the time of day is, if it has a column of its own."""
 
 
 @dataclass(frozen=True)
@@ -50,46 +38,6 @@ class Layout:
     def ignored(self) -> list[str]:
         used = {index for column in self.columns for index in (column.index, column.clock_index)}
         return [" ".join(name.split()) for index, name in enumerate(self.header) if name and index not in used]
-
-
-class Vocabulary:
-    """The headers that a schema answers to, with the user's own names first."""
-
-    def __init__(self, schema: Schema, mapping: dict[str, str]) -> None:
-        self.schema = schema
-        self._fields = {field.name: field for field in schema.fields}
-        self._mapping = {plain(header): target for header, target in mapping.items()}
-        self._aliases: dict[str, tuple[Field, int]] = {}
-        for field in schema.fields:
-            if field.kind != "gas" or field is GAS_VALUE:
-                for rank, alias in enumerate((field.name, *field.aliases)):
-                    self._aliases.setdefault(plain(alias), (field, rank))
-
-    def check(self, mapping: dict[str, str]) -> None:
-        for target in mapping.values():
-            if target != IGNORE and not self._find(0, target):
-                raise UserError(f"{self.schema.title} have no field {target!r}, only {', '.join(self._fields)}")
-
-    def count(self, row: list[str]) -> int:
-        return len({column.field for index, name in enumerate(row[:MAX_COLUMNS]) if (column := self.find(index, name))})
-
-    def find(self, index: int, header: str) -> Column | None:
-        target = self._mapping.get(plain(header))
-        if target == IGNORE:
-            return None
-        column = self._find(index, target) if target else None
-        return replace(column, header=header, rank=-1) if column else self._find(index, header)
-
-    def _find(self, index: int, header: str) -> Column | None:
-        for key in header_keys(header[:200]):
-            if key in self._aliases:
-                field, rank = self._aliases[key]
-                measure = re.search(r"[(\[].*", header) if field is GAS_VALUE else None
-                return Column(index, header, field, rank, scale=(measure and measure_scale(measure[0])) or 1.0)
-        if (gas := gas_header(header)) and (gas_field := self._fields.get(f"{gas.gas}_ppm")):
-            is_doubtful = bool(gas.part) and not gas.is_prefixed
-            return Column(index, header, gas_field, int(is_doubtful), gas.part, gas.scale or 1.0)
-        return None
 
 
 def find_layout(rows: list[list[str]], lines: list[int], vocabulary: Vocabulary) -> Layout:
@@ -124,6 +72,7 @@ def _layout_at(at: int, rows: list[list[str]], lines: list[int], vocabulary: Voc
     columns = _with_measures(_with_measures(columns, below), above)
     columns = _choose_gases(columns, above, header) + _choose_others(columns, body, vocabulary.schema)
     columns = _one_shape(columns)
+    columns += _vaguely_named_unit(columns, header, body, vocabulary)
     names = {column.field.name for column in columns}
     for group in vocabulary.schema.needs:
         if not names.intersection(group):
@@ -229,6 +178,23 @@ def _choose_others(columns: list[Column], body: list[list[str]], schema: Schema)
         elif column.field.kind != "gas" or column.field is GAS_VALUE:
             chosen.setdefault(column.field, column)
     return [replace(column, clock_index=clocks.get(field)) for field, column in chosen.items()]
+
+
+def _vaguely_named_unit(
+    columns: list[Column], header: list[str], body: list[list[str]], vocabulary: Vocabulary
+) -> list[Column]:
+    """A column such as "ID" may name samples or units. It names units if its values, or the times, repeat."""
+    times = [column for column in columns if column.field.kind == "time"]
+    if not times or any(column.field is UNIT for column in columns):
+        return []
+    moments = [(row[times[0].index], row[times[0].clock_index or times[0].index]) for row in body]
+    for index, name in enumerate(header):
+        values = [row[index] for row in body if row[index]]
+        if plain(name) in _VAGUE_UNIT_NAMES and values and not vocabulary.is_ignored(name):
+            are_names = not all(value.isdigit() for value in values)
+            if 2 * len(set(values)) <= len(values) or (are_names and 2 * len(set(moments)) <= len(moments)):
+                return [Column(index, name, UNIT)]
+    return []
 
 
 def _one_shape(columns: list[Column]) -> list[Column]:

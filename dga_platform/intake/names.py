@@ -70,6 +70,12 @@ def is_concentration(gas: str, scale: float | None) -> bool:
     return scale != 1e4 or gas in ("o2", "n2")
 
 
+def _respelt(word: str) -> str:
+    """Mends a slip such as "Acetyline", unless it is near two gases: one letter parts ethane from ethene."""
+    near = get_close_matches(plain(word), _GAS_OF, cutoff=0.87) if len(word) > 4 and plain(word) not in _GAS_OF else []
+    return near[0] if len({_GAS_OF[name] for name in near}) == 1 else word
+
+
 @lru_cache(maxsize=4096)
 def gas_header(header: str) -> GasHeader | None:
     if len(header) > 200:
@@ -83,6 +89,7 @@ def gas_header(header: str) -> GasHeader | None:
         if found and scale is None:
             scale = factor
     words = _WORD.findall(name)
+    words = [_respelt(word) for word in words]
     gases = {_GAS_OF[plain(word)] for word in words if plain(word) in _GAS_OF}
     rest = [word for word in words if plain(word) not in _GAS_OF and not _FILLER.fullmatch(word)]
     if len(gases) != 1 or _DERIVED.search(name) or _DERIVED.fullmatch(prefix.strip()):
@@ -90,7 +97,7 @@ def gas_header(header: str) -> GasHeader | None:
     gas = gases.pop()
     if not is_concentration(gas, scale):
         return None
-    # A misspelt name counts only beside the formula: one letter is all that parts ethane from ethene.
+    # Beside the formula, a name may be spelt worse still.
     rest = [word for word in rest if not get_close_matches(plain(word), _SPELLINGS[gas].split(), cutoff=0.8)]
     if prefix.strip():
         return None if rest else GasHeader(gas, scale, " ".join(prefix.split()), is_prefixed=True)

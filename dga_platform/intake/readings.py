@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from dga_platform.errors import UserError
 from dga_platform.gases import ppm_columns
 from dga_platform.intake.clocks import in_utc
 from dga_platform.intake.fields import (
@@ -14,12 +15,14 @@ from dga_platform.intake.fields import (
     QUANTITY_COLUMNS,
     ROW_PER_GAS,
     SAMPLED_AT,
+    SITE,
     UNIT,
     Field,
     Schema,
     aliases,
 )
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
+from dga_platform.intake.names import plain
 from dga_platform.intake.spool import whole_units
 from dga_platform.intake.table import Table
 
@@ -27,12 +30,13 @@ PHASE = Field("phase", "text", aliases("compartment, 相别"))
 SOURCE = Field("source", "text", aliases("data source, sample source, sample type, 数据来源, 来源"))
 READING_FILES = Schema(
     "readings",
-    (UNIT, PHASE, SAMPLED_AT, SOURCE, *GAS_FIELDS, *ROW_PER_GAS),
+    (UNIT, SITE, Field("unit_prefix", "text"), PHASE, SAMPLED_AT, SOURCE, *GAS_FIELDS, *ROW_PER_GAS),
     needs=((*ppm_columns(), "value"), ("sampled_at",)),
 )
 _SOURCE_WORDS = {"lab": r"\blab|off-?line|manual|portable|离线|实验室|化验", "monitor": r"monitor|on-?line|sensor|在线"}
-_COLUMNS = ["unit_id", "sampled_at", "is_utc", "source", "gas", *QUANTITY_COLUMNS, "below_limit"]
+_COLUMNS = ["unit_id", "site", "sampled_at", "is_utc", "source", "gas", *QUANTITY_COLUMNS, "below_limit"]
 _PLACE = ["sheet", "line", "content", "problem"]
+MAX_CLASHING_SHARE = 0.25
 LAB_SPACING, MONITOR_SPACING = pd.Timedelta(days=14), pd.Timedelta(days=2)
 
 
@@ -50,7 +54,27 @@ def reading_batches(table: Table, unit: str | None, file_unit: str) -> Iterator[
         batch = in_utc(batch, table.conventions.time_zone)
         is_bad = batch["problem"].notna()
         gathered = gather_gases(batch[~is_bad], ["unit_id", "sampled_at", "source"])
+        _refuse_mixed_units(gathered, is_named=bool(unit) or table.has("unit_id"))
         yield pd.concat([gathered, batch[is_bad]], ignore_index=True)
+
+
+def _refuse_mixed_units(readings: pd.DataFrame, is_named: bool) -> None:
+    """Several transformers under one name would make one nonsensical history."""
+    sites = readings[["unit_id", "site"]].dropna().drop_duplicates()
+    sites = sites[~sites.assign(site=sites["site"].map(plain)).duplicated()]
+    for unit, site in sites[sites["unit_id"].duplicated()].head(1).to_numpy():
+        raise UserError(
+            f"unit {unit!r} is at {site!r} and at another site; if these are different transformers use"
+            " --column 'SITE HEADER=unit_prefix' (=unit_id if sites name them), otherwise --column 'SITE HEADER=ignore'"
+        )
+    if not is_named:
+        distinct = readings.drop_duplicates(["unit_id", "sampled_at", "source", *QUANTITY_COLUMNS])
+        clashes = distinct.duplicated(["unit_id", "sampled_at", "source"])
+        if clashes.sum() > 2 and clashes.mean() > MAX_CLASHING_SHARE:
+            raise UserError(
+                "it has several different readings for the same times, and no column of units that is recognised;"
+                " name one with --column 'HEADER=unit_id', or confirm with --unit that it is all one unit"
+            )
 
 
 def _sheets_overlap(table: Table) -> bool:
@@ -66,12 +90,14 @@ def _sheets_overlap(table: Table) -> bool:
 
 
 def _named(frame: pd.DataFrame, unit: str | None, file_unit: str, sheets_are_units: bool) -> pd.DataFrame:
-    frame = with_columns(with_gas_columns(frame), phase="str", source="str")
+    frame = with_columns(with_gas_columns(frame), site="str", phase="str", source="str")
     if "unit_id" not in frame:
         frame["unit_id"] = unit or file_unit
         frame["unit_id"] += "/" + frame["sheet"].str.strip() if sheets_are_units else ""
     elif unit:
         frame["unit_id"] = frame["unit_id"].fillna(unit)
+    if "unit_prefix" in frame:
+        frame["unit_id"] = frame["unit_prefix"] + " " + frame["unit_id"]
     for part in (frame["phase"].fillna(""), frame["part"]):
         if (part != "").any():
             frame["unit_id"] = frame["unit_id"].mask(part != "", frame["unit_id"] + "/" + part)

@@ -5,7 +5,7 @@ import unicodedata
 
 import pandas as pd
 
-from dga_platform.intake.fields import UNIT, Field, Schema, aliases
+from dga_platform.intake.fields import SITE, UNIT, Field, Schema, aliases
 from dga_platform.intake.gas_rows import blame, with_columns
 from dga_platform.intake.names import plain
 
@@ -14,7 +14,7 @@ UNIT_FILES = Schema(
     "units",
     (
         _UNIT,
-        Field("site", "text", aliases("substation, station, location, plant, 变电站, 站名")),
+        SITE,
         Field("kv", "text", aliases("voltage kv, rated kv, rated voltage, voltage, voltage class, 电压等级, 额定电压")),
         Field(
             "commissioned_on",

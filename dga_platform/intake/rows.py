@@ -14,10 +14,11 @@ from dga_platform.errors import UserError
 from dga_platform.intake.dates import local_days, read_times, with_clock
 from dga_platform.intake.fields import QUANTITY_COLUMNS
 from dga_platform.intake.grid import Block, is_filled, matches
-from dga_platform.intake.layout import Column, Layout
+from dga_platform.intake.layout import Layout
 from dga_platform.intake.names import gas_header
 from dga_platform.intake.numerals import limit_text, read_numbers
 from dga_platform.intake.settings import DateOrder
+from dga_platform.intake.vocabulary import Column
 
 MAX_TEXT_CHARACTERS = 500
 _GAS_ORDER = {name: place for place, name in enumerate(QUANTITY_COLUMNS)}

@@ -44,22 +44,22 @@ class ReadOptions(_Section):
     columns: dict[str, str] = {}
     labels: dict[str, str] = {}
     sentinels: tuple[float, ...] = (-1, -99, -999, -9999, -99999, -32768)
-    max_file_mb: int = Field(4096, gt=0)
-    max_workbook_mb: int = Field(512, gt=0)
+    max_file_mb: int = Field(default=4096, gt=0)
+    max_workbook_mb: int = Field(default=512, gt=0)
 
     def overlaid(self, other: "ReadOptions") -> "ReadOptions":
         """These options, with whatever `other` states taking precedence."""
         stated = other.model_dump(include=set(ReadOptions.model_fields), exclude_unset=True, exclude_none=True)
         own = self.model_dump(include=set(ReadOptions.model_fields))
         mappings = {"columns": self.columns | other.columns, "labels": self.labels | other.labels}
-        return ReadOptions(**own | stated | mappings)
+        return ReadOptions.model_validate(own | stated | mappings)
 
 
 class FileSettings(ReadOptions):
     """Options for every file, and under `files` for those whose path matches a pattern."""
 
     files: dict[str, ReadOptions] = {}
-    settle_seconds: float = Field(5, ge=0)
+    settle_seconds: float = Field(default=5, ge=0)
 
 
 class DeviceSettings(_Section):
@@ -67,8 +67,8 @@ class DeviceSettings(_Section):
 
     name: str = Field(min_length=1)
     host: str = Field(min_length=1)
-    port: int = Field(102, gt=0, lt=65536)
-    timeout_seconds: float = Field(10, gt=0)
+    port: int = Field(default=102, gt=0, lt=65536)
+    timeout_seconds: float = Field(default=10, gt=0)
     units: dict[str, str] = {}
     objects: dict[str, Quantity] = {}
     scale: dict[Quantity, Annotated[float, Field(gt=0)]] = {}
@@ -82,7 +82,7 @@ class SqlSourceSettings(ReadOptions):
     query: str
     password_env: str | None = None
     cursor: str | None = None
-    lookback_days: float = Field(30, ge=0)
+    lookback_days: float = Field(default=30, ge=0)
 
 
 class IntakeSettings(_Section):

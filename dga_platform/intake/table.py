@@ -4,6 +4,7 @@ A file is read twice: once to settle what must hold for all its rows (the decima
 and once for the rows. So a file that cannot be understood is refused before any row is passed on.
 """
 
+import textwrap
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,10 +18,12 @@ from dga_platform.intake.dates import OrderEvidence
 from dga_platform.intake.fields import Schema
 from dga_platform.intake.formats import open_sheets
 from dga_platform.intake.grid import Block, Sheet
-from dga_platform.intake.layout import HEAD_ROWS, Layout, NoTable, Vocabulary, find_layout
+from dga_platform.intake.layout import HEAD_ROWS, Layout, NoTable, find_layout
 from dga_platform.intake.numerals import DecimalEvidence
 from dga_platform.intake.rows import Conventions, cells_of, read_block, tidy_text
 from dga_platform.intake.settings import ReadOptions
+from dga_platform.intake.sideways import upright
+from dga_platform.intake.vocabulary import Vocabulary
 
 
 @dataclass
@@ -61,7 +64,9 @@ class Table:
         """What was decided or left out, which any import should say."""
         skipped = [f"{count:,} {kind}" for kind, count in self.skipped.items() if count]
         order = self.conventions.date_order
+        ignored = list(dict.fromkeys(name for _, layout in self.sheets for name in layout.ignored))
         return [
+            *([f"columns not read: {textwrap.shorten(', '.join(ignored), 200)}"] if ignored else []),
             *([f"dates read {order}"] if order else []),
             *([f"rows skipped: {', '.join(skipped)}"] if skipped else []),
             *(f"sheet {name!r} skipped: {reason.partition(';')[0]}" for name, reason in self.passed_over.items()),
@@ -79,8 +84,6 @@ class Table:
                 part = f" of {column.part}" if column.part else ""
                 scale = f" (times {column.scale:g})" if column.scale != 1 else ""
                 said.append(f"  {tidy_text(column.header)}{clock} -> {column.field.name}{part}{scale}")
-            if layout.ignored:
-                said.append(f"  not read: {', '.join(layout.ignored)}")
         return said
 
 
@@ -93,7 +96,10 @@ def open_table(path: Path, schema: Schema, options: ReadOptions) -> Table:
         raise UserError(f"it cannot be read: {error.strerror}") from error
     found, passed_over = [], {}
     for sheet in sheets:
-        rows, lines = _head(sheet)
+        rows, lines, is_whole = _head(sheet)
+        if is_whole and (turned := upright(sheet, rows, vocabulary)) is not sheet:
+            sheet = turned
+            rows, lines, _ = _head(sheet)
         try:
             found.append((sheet, find_layout(rows, lines, vocabulary)))
         except NoTable as error:
@@ -104,7 +110,8 @@ def open_table(path: Path, schema: Schema, options: ReadOptions) -> Table:
     return Table(found, passed_over, *_survey(found, options))
 
 
-def _head(sheet: Sheet) -> tuple[list[list[str]], list[int]]:
+def _head(sheet: Sheet) -> tuple[list[list[str]], list[int], bool]:
+    """The first rows that are not blank, their lines, and whether that is all of the sheet."""
     rows: list[list[str]] = []
     lines: list[int] = []
     for block in sheet.blocks():
@@ -113,7 +120,7 @@ def _head(sheet: Sheet) -> tuple[list[list[str]], list[int]]:
         if len(rows) >= HEAD_ROWS:
             break
     kept = [at for at, row in enumerate(rows[:HEAD_ROWS]) if any(cell.strip() for cell in row)]
-    return [rows[at] for at in kept], [lines[at] for at in kept]
+    return [rows[at] for at in kept], [lines[at] for at in kept], len(rows) < HEAD_ROWS
 
 
 def _body(sheet: Sheet, layout: Layout) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -68,7 +68,7 @@ def _cells_spanned(content: IO[bytes]) -> int:
 
 
 def _blocks(sheet: CalamineSheet) -> Iterator[Block]:
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     if not rows:
         return
     # A cell merged downwards, such as a unit's name beside its samples, holds for each of its rows.

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.intake.dates import UnsettledDates
-from dga_platform.intake.layout import Vocabulary
 from dga_platform.intake.rows import tidy_text
 from dga_platform.intake.settings import DateOrder, ReadOptions
 from dga_platform.intake.table import Table, open_table
+from dga_platform.intake.vocabulary import Vocabulary
 from dga_platform.pipeline.import_kinds import kind_of
 from dga_platform.pipeline.import_log import Summary, importing
 from dga_platform.warehouse.database import Reader

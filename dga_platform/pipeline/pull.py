@@ -21,10 +21,10 @@ import pyarrow.parquet as pq
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
-from dga_platform.intake.layout import Vocabulary
 from dga_platform.intake.readings import READING_FILES, reading_batches
 from dga_platform.intake.settings import ReadOptions, SqlSourceSettings
 from dga_platform.intake.table import open_table
+from dga_platform.intake.vocabulary import Vocabulary
 from dga_platform.intake.workbooks import cell_text
 from dga_platform.pipeline.import_log import Summary, importing
 from dga_platform.pipeline.import_readings import load_readings

@@ -110,4 +110,4 @@ def _numbered(transaction: Transaction, rows: pd.DataFrame) -> pd.DataFrame:
         used = int(state.get(transaction, "last_row_id") or 0)
         state.put(transaction, "last_row_id", str(used + count))
         ids[ids < 0] = np.arange(count) + used + 1
-    return rows.assign(row_id=ids)
+    return rows.assign(row_id=ids).dropna(axis=1, how="all")  # SQLite's driver is slow to bind None

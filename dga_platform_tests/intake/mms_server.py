@@ -6,6 +6,7 @@ line {"nodes": ...} to every copy.
 """
 
 import json
+import select
 import socket
 import sys
 
@@ -63,7 +64,7 @@ def start(model):
     while not iec.IedServer_isRunning(server):  # another process may take the port first
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        iec.IedServer_start(server, port)
+        iec.IedServer_startThreadless(server, port)
     return server, port
 
 
@@ -76,6 +77,10 @@ def main():
         for server, model in zip(servers, models, strict=True):
             update(server, model, request["nodes"])
         print(json.dumps(ports), flush=True)
+        # One loop serves them all: the library's own threads wait busily, and many of them swamp a machine.
+        while not select.select([sys.stdin], [], [], 0.005)[0]:
+            for server in servers:
+                iec.IedServer_processIncomingData(server)
         request = json.loads(sys.stdin.readline() or "null")
 
 

@@ -20,6 +20,7 @@ from dga_platform.intake.numerals import read_numbers
         ("h2_ppm", "h2", 1, ""),
         ("C₂H₂ [µL/L]", "c2h2", 1, ""),
         ("ETHENE", "c2h4", None, ""),
+        ("Acetyline", "c2h2", None, ""),
         ("Ethane", "c2h6", None, ""),
         ("Carbon-dioxide, ppm", "co2", 1, ""),
         ("CO      Carbomonoxide", "co", None, ""),
@@ -37,7 +38,8 @@ def test_gas_headers(header, gas, scale, part):
 
 
 @pytest.mark.parametrize(
-    "header", ["CH4/H2", "H2 (ppm/day)", "H2 (ppm/d)", "H2 limit", "Alarm: H2", "CH4 %", "Water (%RS)", "TDCG", "Cost"]
+    "header",
+    ["CH4/H2", "H2 (ppm/day)", "H2 (ppm/d)", "H2 limit", "Alarm: H2", "CH4 %", "Water (%RS)", "Methanol", "Cost"],
 )
 def test_what_is_not_a_concentration_is_not_read_as_one(header):
     assert gas_header(header) is None
@@ -81,6 +83,7 @@ def test_unreadable_numbers(text):
         ("2024-03-04T05:06:07.6Z", "2024-03-04T05:06:08", True),
         ("2024-03-04 05:06+05:30", "2024-03-03T23:36:00", True),
         ("2024-03-04 05:06:00 -0800", "2024-03-04T13:06:00", True),
+        ("2024-03-04 05:06 CET", "2024-03-04T04:06:00", True),
         ("2024/3/4 5:06", "2024-03-04T05:06:00", False),
         ("2024年3月4日 5时06分", "2024-03-04T05:06:00", False),
         ("2024/3/4 下午 5:06:07", "2024-03-04T17:06:07", False),

@@ -1,5 +1,6 @@
 from contextlib import ExitStack
 
+import pandas as pd
 import pytest
 
 from dga_platform.errors import UserError
@@ -11,7 +12,7 @@ from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, READING
 from dga_platform_tests.intake import monitors
 from dga_platform_tests.intake.helpers import counts, stored
 from dga_platform_tests.intake.monitors import Monitors, analysis, faulty, listed, switched_off
-from dga_platform_tests.running import dga
+from dga_platform_tests.running import dga, run_stages
 
 WHEN = "2024-05-06 07:08:09"
 HEALTHY = {"h2": 12.3, "ch4": 5, "c2h6": 4, "c2h4": 2, "c2h2": 0, "co": 300, "co2": 2500}
@@ -105,3 +106,20 @@ def test_a_device_that_goes_down_is_reported_for_its_units(make_workspace):
 
 def test_no_device_is_polled_by_default(workspace):
     assert "No devices are listed" in dga("poll").stdout
+
+
+def test_from_poll_to_published_diagnosis(monitor, make_workspace):
+    arcing = {"h2": 600, "ch4": 120, "c2h6": 15, "c2h4": 250, "c2h2": 400}
+    with switched_off() as port:
+        workspace = make_workspace(listed("T1", monitor.ports[0]) + listed("T2", port))
+        today = workspace.today()
+        for days_ago in range(8, -1, -1):
+            gases = HEALTHY | {"co": 300 + days_ago} | (arcing if days_ago < 3 else {})
+            monitor.show({"SIML1": analysis(today - pd.Timedelta(days=days_ago), **gases)})
+            poll(workspace)
+    run_stages(workspace, today, until="diagnoses")
+    with workspace.warehouse.engine.connect() as connection:
+        verdicts = connection.exec_driver_sql("SELECT unit_id, status, fault FROM diagnoses ORDER BY 1").all()
+        (reason,) = connection.exec_driver_sql("SELECT reason FROM monitor_health WHERE unit_id = 'T2'").one()
+    assert verdicts == [("T1", 3, "D2"), ("T2", None, None)]
+    assert "no connection" in reason

@@ -38,6 +38,7 @@ def workbook(folder, **sheets):
     [
         "Oil report\nPrinted: today\n\nunit,date,H2,C2H2\n,,ppm,µL/L\nT1,2024-03-04 10:00,1234.5,.5\n\n"
         "T2,2024-03-25,7,0\nTotal,,1241.5,0.5\n\nND = not detected\n",
+        "Lab report\nUnit,,T1,T2\nGas,,2024-03-04 10:00,2024-03-25\nH2,ppm,1234.5,7\nC2H2,ppm,0.5,0\n",
         "sep=;\rTrafo;Datum;Uhrzeit;H2;C2H2\rT1;04.03.2024;10:00;1.234,5;0,5\rT2;25.03.2024;;7;0\r;;;;\r",
         'Asset,Date,Time,H2,C2H2\nT1,3/4/2024,3/4/2024 10:00,"1,234.5",0.5\nT2,3/25/2024,3/25/2024 0:00,7,0',
         "unit,date,H2,C2H2,,Gas,H2\nT1,2024-03-04 10:00,1234.5,0.5,,limit,100\nT2,2024-03-25,7,0,,,\n,,,,,alarm,200\n",
@@ -121,6 +122,19 @@ def test_phases_become_units(tmp_path, header):
     assert listed(good, "unit_id", "h2_ppm", "co_ppm") == [("J/A", 1, 2), ("J/B", 3, 4), ("J/B", 5, 6)]
 
 
+@pytest.mark.parametrize(
+    ("ids", "days", "units"), [("AABB", "1212", {"A", "B"}), ("ABCD", "1111", set("ABCD")), ("ABCD", "1234", {"file"})]
+)
+def test_a_column_called_id_names_units_only_if_it_does_not_name_samples(tmp_path, ids, days, units):
+    rows = "".join(f"{name},2024-01-0{day},1\n" for name, day in zip(ids, days, strict=True))
+    assert set(read(write(tmp_path, f"ID,date,H2\n{rows}"))[0]["unit_id"]) == units
+
+
+def test_a_site_can_be_made_part_of_the_units_name(tmp_path):
+    path = write(tmp_path, "site,unit,date,H2\nNorth,T1,2024-01-01,1\nSouth,T1,2024-01-01,2\n")
+    assert read(path, columns={"site": "unit_prefix"})[0]["unit_id"].tolist() == ["North T1", "South T1"]
+
+
 def test_bad_rows_are_named_by_their_line(tmp_path):
     content = (
         'unit,date,H2,C2H2,note\nT1,2024-01-01,1,0,"a\nb"\nT1,2024-02-30,1,0,\nT1,2024-01-03,x,0,\n,2024-01-04,1,0,\n'
@@ -149,11 +163,13 @@ def test_bad_rows_are_named_by_their_line(tmp_path):
         ("date,H2,H2\n2024-01-01,1,2\n", "columns 2 .* and 3 .* both hold h2_ppm"),
         ("when,H2\n2024-01-01,1\n", "no column for sampled_at"),
         ("date,H2,CO\n2024-01-01,1,2\n\ndate,CO,H2\n2024-01-02,2,1\n", "line 4 starts another table"),
+        ("which,date,H2\n" + "".join(f"T{n},2024-01-01,{n}\n" for n in range(4)), "HEADER=unit_id"),
+        ("site,unit,date,H2\nNorth,T1,2024-01-01,1\nSouth,T1,2024-01-02,2\n", "'T1' is at 'South' and at another"),
         ("a,b\n1,2\n", "no column for a gas"),
         ("\n\n", "empty"),
         ("date,H2\n" + "1" * 300_000, "longer than the limit"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_cannot_be_settled_is_refused(tmp_path, content, complaint):
     with pytest.raises(UserError, match=complaint):

@@ -41,7 +41,7 @@ def _observe(family: tuple[str, ...], table: np.ndarray, known: Codes, rows: int
     cases = np.zeros(rows, dtype=int)
     for axis in seen:
         cases = cases * table.shape[axis] + known[family[axis]]
-    values = np.moveaxis(table, seen, range(len(seen)))
+    values = np.ascontiguousarray(np.moveaxis(table, seen, range(len(seen))))
     hidden = tuple(node for node in family if node not in known)
     return _Potential(hidden, values.reshape(-1, *values.shape[len(seen) :]), cases)
 

@@ -8,6 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import gammaln, xlogy
 
 from dga_platform.meters.factors import DAYS_PER_YEAR, RUNNING
+from dga_platform.series.days import day_numbers
 
 HORIZON_DAYS = 90
 PRIOR_FAILURES = (0.1, 1000.0)
@@ -30,13 +31,13 @@ class Cohorts:
     def __init__(self, cohorts: pd.DataFrame) -> None:
         by_batch = cohorts.groupby(["manufacturer", "batch"], dropna=False)
         self.batches, self.batch = by_batch.size().index.to_frame(index=False), by_batch.ngroup().to_numpy()
-        self.installed = _day_numbers(cohorts.installed_on)
-        self.failed = _day_numbers(cohorts.failed_on.fillna(pd.Timestamp("2262-01-01")))
+        self.installed = day_numbers(cohorts.installed_on)
+        self.failed = day_numbers(cohorts.failed_on.fillna(pd.Timestamp("2262-01-01")))
         self.meters, self.counts = cohorts.meters.to_numpy(), cohorts.counts.to_numpy(bool)
 
     def outlook(self, day: pd.Timestamp, since: pd.Timestamp) -> Outlook | None:
         """From the days `since` to `day`, as known on `day`. None without both failures and meters in service."""
-        today, start = _day_numbers(pd.Series([day, since]))
+        today, start = day_numbers(pd.Series([day, since]))
         failed = self.counts & (self.failed >= start) & (self.failed <= today)
         serving = (self.installed <= today) & (self.failed > today)
         if not (failed.any() and serving.any()):
@@ -111,7 +112,3 @@ def _hazard_by(rates: np.ndarray, batch: np.ndarray, ages: np.ndarray) -> np.nda
 
 def _band(ages: np.ndarray) -> np.ndarray:
     return RUNNING.first_days.searchsorted(ages, side="right") - 1
-
-
-def _day_numbers(days: pd.Series) -> np.ndarray:
-    return days.to_numpy("datetime64[D]").astype(np.int64)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from dga_platform.meters.records import (
     first_day_changed,
     merge,
 )
+from dga_platform.pipeline.stage import batched_by
 from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import record_changes
 from dga_platform.warehouse.database import Reader, Transaction
@@ -28,6 +30,7 @@ __all__ = ["SCHEMA", "load", "newest_revision", "undo"]
 
 # SQLite takes at most 32,766 values in one statement.
 NAMES_PER_QUERY = 30_000
+ROWS_AT_ONCE = 1_000_000
 _RECORD_TYPES = {name: "datetime64[us]" if name in DATES else "str" for name in ("meter_id", *FIELDS)}
 
 
@@ -36,17 +39,13 @@ def load(
 ) -> Counter[str]:
     """Store a file's rows, and count them as added, corrected or known."""
     update, counts, position = _Update(transaction), Counter[str](), 0
-    for frame in frames:
-        key = "meter_id" if "meter_id" in frame else "batch"
-        if key == "batch" and (own := frame.columns.intersection(["installed_on", *FAILURE])).size:
-            raise UserError(f"it has {own[0]} but no meter_id column: name that one with --column")
-        if (unnamed := frame[key].isna()).any():
-            reject(frame[unnamed].assign(problem=f"no {key}"))
-        rows = frame[~unnamed].reindex(columns=list(_RECORD_TYPES)).astype(_RECORD_TYPES)
-        rows = rows.assign(import_id=import_id, position=position + np.arange(len(rows)))
-        position += len(rows)
-        if len(rows):
-            counts += update.add_meters(rows) if key == "meter_id" else update.add_batches(rows)
+    for key, alike in groupby(frames, _key_of):
+        # Large batches, since each insert of meters in no order rewrites most of the table's pages.
+        for batch in batched_by((_named_rows(frame, key, reject) for frame in alike), len, ROWS_AT_ONCE):
+            rows = pd.concat(batch, ignore_index=True)
+            placed = rows.assign(import_id=import_id, position=position + np.arange(len(rows)))
+            counts += update.add_meters(placed) if key == "meter_id" else update.add_batches(placed)
+            position += len(rows)
     update.finish()
     return counts
 
@@ -94,8 +93,8 @@ class _Update:
     def rejoin(self, meter_ids: pd.Series, batches: pd.Series) -> None:
         """Join these meters, and those of these batches, from their stored rows."""
         self.batches = self._read_batches()
-        in_batches = self._find(METERS.c.batch, batches, [METERS.c.meter_id]).meter_id
-        for part in _parts(pd.concat([meter_ids, in_batches]).drop_duplicates()):
+        members = self._find(METERS.c.batch, batches, [METERS.c.meter_id]).meter_id
+        for part in _parts(pd.concat([meter_ids, members]).drop_duplicates()):
             self._replace(self._find(METERS.c.meter_id, part), merge(self._rows_of(part), self.batches))
 
     def finish(self) -> None:
@@ -124,6 +123,20 @@ class _Update:
         query = sa.select(*(columns or key.table.c))
         parts = [part.tolist() for part in _parts(names)] or [[]]
         return pd.concat([self.transaction.read(query.where(key.in_(part))) for part in parts], ignore_index=True)
+
+
+def _key_of(frame: pd.DataFrame) -> str:
+    if "meter_id" in frame:
+        return "meter_id"
+    if (own := frame.columns.intersection(["installed_on", *FAILURE])).size:
+        raise UserError(f"it has {own[0]} but no meter_id column: name that one with --column")
+    return "batch"
+
+
+def _named_rows(frame: pd.DataFrame, key: str, reject: Callable[[pd.DataFrame], None]) -> pd.DataFrame:
+    if (unnamed := frame[key].isna()).any():
+        reject(frame[unnamed].assign(problem=f"no {key}"))
+    return frame[~unnamed].reindex(columns=list(_RECORD_TYPES)).astype(_RECORD_TYPES)
 
 
 def _parts(names: pd.Series) -> Iterator[pd.Series]:

@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
+from dga_platform.meters.bif import bif_lines
 from dga_platform.meters.factors import FACTORS
 from dga_platform.meters.network import Network
 from dga_platform.meters.profiles import distance_from_pgmpy, node_rows, table_rows
@@ -67,8 +68,6 @@ def meter_probabilities(run: Run) -> Metadata:
         used = newest.iloc[0]
         if transaction.scalar(sa.select(METER_PROBABILITIES.c.model).limit(1)) == used.model and export.exists():
             return {"rows written": 0}
-        from dga_platform.meters.bif import to_bif
-
         network = load_network(transaction, used)
         sums = [abs(table.sum(axis=-1) - 1).max() for table in network.tables.values()]
         run.gate.expect("each row of each table sums to 1", all(error < 1e-9 for error in sums))
@@ -77,7 +76,8 @@ def meter_probabilities(run: Run) -> Metadata:
         count = sum(run.insert(transaction, METER_PROBABILITIES, rows) for rows in tables)
         export.parent.mkdir(exist_ok=True)
         unfinished = export.with_suffix(".part")
-        unfinished.write_text(to_bif(network), "utf-8")
+        with unfinished.open("w", encoding="utf-8") as file:
+            file.writelines(bif_lines(network))
         unfinished.replace(export)
     return {"rows written": count, "BIF": str(export)}
 

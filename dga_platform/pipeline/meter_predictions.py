@@ -19,7 +19,7 @@ from dga_platform.warehouse.tables.meters import (
     METER_PREDICTIONS,
     METER_PROFILES,
     METER_RUNNING_BANDS,
-    METER_SCORED_QUARTERS,
+    METER_SCORED_MONTHS,
     METERS,
 )
 
@@ -44,9 +44,9 @@ def meter_predictions(run: Run) -> Metadata:
     scored, days = 0, []
     with run.warehouse.write() as transaction:
         used = networks_used(transaction, run)
-        for (_, quarter), alike in used.groupby(["model", used.day.dt.to_period("Q")]):
+        for (_, month), alike in used.groupby(["model", used.day.dt.to_period("M")]):
             network = load_network(transaction, alike.iloc[0])
-            scored += _score_quarter(run, transaction, network, alike.model.iloc[0], quarter)
+            scored += _score_month(run, transaction, network, alike.model.iloc[0], month)
             days.append(alike.assign(**{f"uses_{each}": each in network.relevant_factors for each in FACTORS}))
         bands = used[["day"]].merge(
             pd.DataFrame({"running_time": RUNNING.labels, "age": RUNNING.first_days * DAY}), how="cross"
@@ -55,25 +55,25 @@ def meter_predictions(run: Run) -> Metadata:
             transaction.delete(table, run.covers(table.c.day))
         run.insert(transaction, METER_PREDICTION_DAYS, days)
         run.insert(transaction, METER_RUNNING_BANDS, bands.assign(installed_through=bands.day - bands.age))
-        unused = METER_SCORED_QUARTERS.c.model.not_in(sa.select(METER_PREDICTION_DAYS.c.model))
+        unused = METER_SCORED_MONTHS.c.model.not_in(sa.select(METER_PREDICTION_DAYS.c.model))
         transaction.delete(
-            METER_PROFILES, METER_PROFILES.c.model.in_(sa.select(METER_SCORED_QUARTERS.c.model).where(unused))
+            METER_PROFILES, METER_PROFILES.c.model.in_(sa.select(METER_SCORED_MONTHS.c.model).where(unused))
         )
-        transaction.delete(METER_SCORED_QUARTERS, unused)
+        transaction.delete(METER_SCORED_MONTHS, unused)
     return {"profiles scored": scored}
 
 
-def _score_quarter(run: Run, transaction: Transaction, network: Network, model: str, quarter: pd.Period) -> int:
-    """Score the profiles that meters will pass through in the quarter, if they are new since the last time."""
-    done, key = METER_SCORED_QUARTERS.c, {"model": model, "quarter": quarter.start_time.date()}
-    own = (done.model == model) & (done.quarter == key["quarter"])
+def _score_month(run: Run, transaction: Transaction, network: Network, model: str, month: pd.Period) -> int:
+    """Score the profiles that meters will pass through in the month, if they are new since the last time."""
+    done, key = METER_SCORED_MONTHS.c, {"model": model, "month": month.start_time.date()}
+    own = (done.model == model) & (done.month == key["month"])
     seen, newest = transaction.scalar(sa.select(done.revision).where(own)) or 0, newest_revision(transaction)
     if seen == newest:
         return 0
-    profiles = transaction.read(_new_profiles(model, network.relevant_factors, quarter, seen))
+    profiles = transaction.read(_new_profiles(model, network.relevant_factors, month, seen))
     count = run.insert(transaction, METER_PROFILES, _predicted(network, profiles.assign(model=model)), RULES)
-    transaction.delete(METER_SCORED_QUARTERS, own)
-    transaction.execute(METER_SCORED_QUARTERS.insert().values(**key, revision=newest))
+    transaction.delete(METER_SCORED_MONTHS, own)
+    transaction.execute(METER_SCORED_MONTHS.insert().values(**key, revision=newest))
     return count
 
 
@@ -83,9 +83,9 @@ def _predicted(network: Network, profiles: pd.DataFrame) -> Iterator[pd.DataFram
         yield part.join(top_faults(network, part))
 
 
-def _new_profiles(model: str, factors: list[str], quarter: pd.Period, seen_revision: int) -> sa.Select:
-    """No band is shorter than a quarter, so a meter passes through only its bands of the first and last day."""
-    first, last, meter = quarter.start_time, quarter.end_time.normalize(), METERS.c
+def _new_profiles(model: str, factors: list[str], month: pd.Period, seen_revision: int) -> sa.Select:
+    """No band is shorter than a month, so a meter passes through only its bands of the first and last day."""
+    first, last, meter = month.start_time, month.end_time.normalize(), METERS.c
     wanted = (
         meter.revision > seen_revision,
         meter.in_service_from <= last.date(),

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from dga_platform.errors import UserError
-from dga_platform.meters.bif import to_bif
+from dga_platform.meters.bif import bif_lines
 from dga_platform.meters.factors import CATEGORY, FACTORS, FAULT, RUNNING, UNKNOWN, encode
 from dga_platform.meters.learning import fault_shares, learn
 from dga_platform.meters.network import Network
@@ -106,13 +106,21 @@ def test_bif_holds_awkward_names():
     from pgmpy.readwrite import BIFReader
 
     names = ("a, b", "a; b", "variable {x}", "table", "probability (", "电池 // 欠压", "default")
-    table = np.random.default_rng(0).dirichlet(np.ones(7), 7)
+    table = np.random.default_rng(0).dirichlet(np.full(7, 0.1), 7)
     network = Network(
         {"batch": names, FAULT: names}, {"batch": (), FAULT: ("batch",)}, {"batch": table[0], FAULT: table}, {}
     )
-    read = BIFReader(string=to_bif(network)).get_model()
+    read = BIFReader(string="".join(bif_lines(network))).get_model()
     assert list(read.edges) == [("batch", FAULT)]
     assert pytest.approx(table) == read.get_cpds(FAULT).values.T
+
+
+def test_bif_holds_a_table_with_several_parents(learned):
+    from pgmpy.readwrite import BIFReader
+
+    read = BIFReader(string="".join(bif_lines(learned[0]))).get_model().get_cpds(FAULT)
+    assert tuple(read.variables[1:]) == learned[0].parents[FAULT]
+    assert np.allclose(np.moveaxis(read.values, 0, -1), learned[0].tables[FAULT], rtol=1e-9, atol=0)
 
 
 def test_shrinking_trusts_the_prior_only_as_far_as_the_counts_bear_it_out():

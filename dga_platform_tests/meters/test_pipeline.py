@@ -94,10 +94,10 @@ def test_a_day_is_the_same_in_a_backfill_and_without_later_data(make_workspace, 
         pd.testing.assert_frame_equal(backfilled, live, check_exact=True)
 
 
-def test_every_meter_keeps_its_predictions_as_it_ages_through_a_quarter(workspace, load):
+def test_every_meter_keeps_its_predictions_as_it_ages_through_a_month(workspace, load):
     load(FLEET)
     run(workspace, until="meter_predictions")
-    for day in map(pd.Timestamp, ("2025-04-01", "2025-06-30")):
+    for day in map(pd.Timestamp, ("2025-05-01", "2025-05-31")):
         assert run(workspace, day, until="meter_predictions")["meter_predictions"] == {"profiles scored": 0}
         assert len(read(workspace, tables.METER_PREDICTIONS, day)) == 6 * len(serving(FLEET, day))
 
@@ -130,6 +130,7 @@ def test_undo_keeps_what_later_files_said_and_a_repeat_changes_nothing(workspace
 def test_rows_and_files_without_a_meter_are_refused(workspace, load):
     load(FLEET[:3].assign(meter_id=["a", None, "c"]))
     assert list(read(workspace, REJECTED_ROWS).reason) == ["no meter_id"]
+    assert "0 added" in load(FLEET[:3].assign(meter_id=None))
     with pytest.raises(Exception, match="no meter_id column"):
         load(FLEET[:3].rename(columns={"meter_id": "Zähler"}))
 

@@ -69,5 +69,5 @@ def test_natural_disasters_and_unusable_failures_are_set_aside():
     assert failures.running_time[2] == "1-1.5 years"
 
 
-def test_no_band_of_running_time_is_shorter_than_a_quarter():
-    assert pd.Series(RUNNING.first_days).diff().min() > 92
+def test_no_band_of_running_time_is_shorter_than_a_month():
+    assert pd.Series(RUNNING.first_days).diff().min() > 31

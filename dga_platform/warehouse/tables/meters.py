@@ -190,11 +190,11 @@ METER_PROFILES = table(
     published=True,
 )
 
-METER_SCORED_QUARTERS = table(
-    "meter_scored_quarters",
-    "The quarters whose profiles each network has scored",
+METER_SCORED_MONTHS = table(
+    "meter_scored_months",
+    "The months whose profiles each network has scored",
     _model(),
-    column("quarter", DAY, "The quarter's first day", key=True),
+    column("month", DAY, "The month's first day", key=True),
     column("revision", BIG_INTEGER, "The newest revision of the meters that it covers"),
 )
 

@@ -110,8 +110,8 @@ def cross_validate(
             said = diagnose(cases.rows.loc[held_out, COLUMNS], diagnoser)
             named[held_out] = probabilities[held_out] = certain(said.fault)
             sets[held_out] = said.fault_set.str.get_dummies("|").reindex(columns=FAULTS, fill_value=0)
-            if (learned := np.flatnonzero(held_out)[said.probability.notna()]).size:
-                probabilities[learned] = diagnoser.learned.probabilities(cases.ppm[learned])
+            if not diagnoser.withheld:  # also where the rules decided, since curves need a score for every case
+                probabilities[held_out] = diagnoser.learned.probabilities(cases.ppm[held_out])
         elif len(set(cases.labels[taught])) > 1:
             inputs = windows if method in WINDOWED and windows is not None else cases.ppm
             model = (MODELS | WINDOWED)[method]().fit(inputs[taught], cases.labels[taught], cases.groups[taught])

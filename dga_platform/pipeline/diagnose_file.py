@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 import pandas as pd
-import sqlalchemy as sa
 
 from dga_platform.diagnosis.diagnoser import Diagnoser
 from dga_platform.diagnosis.verdict import diagnose
@@ -13,9 +12,9 @@ from dga_platform.intake.settings import ReadOptions
 from dga_platform.pipeline.fault_model import fault_model, load_diagnoser
 from dga_platform.pipeline.imports import options_for
 from dga_platform.pipeline.progress import progress_of
+from dga_platform.pipeline.unit_registry import registry_entries
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Warehouse
-from dga_platform.warehouse.tables.intake import UNITS
 from dga_platform.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -31,8 +30,7 @@ def newest_diagnoser(warehouse: Warehouse) -> Diagnoser | None:
 
 def diagnose_file(workspace: Workspace, path: Path, options: ReadOptions) -> pd.DataFrame:
     samples = read_samples(path, options_for(workspace, path, options))
-    fluids = workspace.warehouse.read(sa.select(UNITS.c.unit_id, UNITS.c.fluid)).set_index("unit_id").fluid
-    samples["fluid"] = samples.unit_id.map(fluids).fillna(samples.unit_id.str.partition("/")[0].map(fluids))
+    samples["fluid"] = registry_entries(workspace.warehouse, samples.unit_id).fluid
     answers = diagnose(samples, newest_diagnoser(workspace.warehouse), workspace.settings.limits)
     if unreadable := answers.problem.count():
         log.warning("%s of %s rows got no verdict: see the column `problem`", f"{unreadable:,}", f"{len(answers):,}")

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,7 +6,9 @@ from hypothesis import settings
 
 from dga_platform.workspace import Workspace
 from dga_platform_tests import postgres
+from dga_platform_tests.listener import listening
 
+gc.set_threshold(50_000)  # as `dga` does
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -59,3 +62,9 @@ def database_url(request):
 def any_workspace(make_workspace, database_url):
     """An empty workspace on each database in turn."""
     return make_workspace(url=database_url)
+
+
+@pytest.fixture
+def webhook():
+    with listening() as server:
+        yield server

@@ -25,13 +25,14 @@ def binaries():
 
 
 class Cluster:
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, admin="dga", passwords=False):
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="dga-postgres-", dir=parent)), free_port()
         # PostgreSQL refuses to run as root.
         self.owner = "postgres" if os.geteuid() == 0 else None
         if self.owner:
             shutil.chown(self.folder, self.owner)
-        self._run("initdb", "-D", "data", "-U", "dga", "-A", "trust", "-E", "UTF8", "--no-sync")
+        over_tcp = "--auth-host=scram-sha-256" if passwords else "--auth-host=trust"
+        self._run("initdb", "-D", "data", "-U", admin, "--auth-local=trust", over_tcp, "-E", "UTF8", "--no-sync")
         self.start()
 
     def start(self):

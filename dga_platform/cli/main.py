@@ -1,5 +1,6 @@
 """The `dga` command. Commands import what they need when they run, so that help is instant."""
 
+import gc
 import logging
 import os
 import sys
@@ -47,6 +48,8 @@ def evaluate() -> None:
 
 
 def main() -> None:
+    # Loading the libraries makes a million lasting objects, which the default threshold would scan over and over.
+    gc.set_threshold(50_000)
     log = logging.getLogger("dga_platform")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

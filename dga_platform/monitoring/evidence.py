@@ -9,6 +9,7 @@ from dga_platform.monitoring.trends import Trends
 from dga_platform.monitoring.wording import amount
 from dga_platform.standards import dlt, iec, ieee
 from dga_platform.standards.limits import Limits
+from dga_platform.standards.samples import Samples
 from dga_platform.standards.trends import newest_last, yearly_rate
 from dga_platform.standards.verdicts import METHOD_NAMES, method_verdicts, rule_verdict
 
@@ -71,7 +72,9 @@ def standards_verdicts(
 
 def _methods(samples: pd.DataFrame, detection: np.ndarray, rules: pd.DataFrame) -> pd.DataFrame:
     doubt = "low confidence: the methods differ, or gases are near their detection limits"
-    return samples.join(method_verdicts(samples, detection)).assign(note=np.where(rules.low_confidence, doubt, None))
+    verdicts = method_verdicts(samples, detection)
+    arcs_on_noise = Samples.from_frame(samples, detection).acetylene_is_noise & (verdicts.dlt_code.fillna("0") >= "1")
+    return samples.join(verdicts).assign(note=np.where(rules.low_confidence | arcs_on_noise, doubt, None))
 
 
 def _in_words(findings: pd.DataFrame) -> list[str | None]:

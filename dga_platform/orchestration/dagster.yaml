@@ -1,14 +1,17 @@
 # Dagster's settings for this workspace. Written once; edit freely.
 telemetry:
   enabled: false
+event_log_storage:
+  module: dga_platform.orchestration.event_log
+  class: PooledEventLog
+  config:
+    base_dir: { env: DAGSTER_HOME }
 run_monitoring:
   enabled: true
 concurrency:
   runs:
-    max_concurrent_runs: 4
-python_logs:
-  managed_python_loggers: [dga_platform]
-  python_log_level: INFO
+    # Pipeline runs take turns on a lock in the warehouse; this leaves room for polling while some wait.
+    max_concurrent_runs: 8
 retention:
   sensor:
     purge_after_days: 7

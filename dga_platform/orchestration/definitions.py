@@ -1,5 +1,7 @@
 """The code location that workspace.yaml, `dga ui` and `dga run` load."""
 
+import warnings
+
 import dagster as dg
 
 from dga_platform.orchestration.assets import stage_asset
@@ -15,6 +17,7 @@ from dga_platform.workspace import Workspace
 
 @dg.definitions
 def definitions() -> dg.Definitions:
+    warnings.filterwarnings("ignore", ".*backfill_policy", dg.BetaWarning)
     settings = Workspace.from_environment().settings
     # The offset makes today a partition, so that it can be run before it ends.
     days = dg.DailyPartitionsDefinition(start_date=f"{FIRST_DAY:%F}", timezone=settings.time_zone.key, end_offset=1)

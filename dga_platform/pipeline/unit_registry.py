@@ -12,7 +12,7 @@ def transformer_of(unit_ids: pd.Series) -> pd.Series:
 
 
 def registry_entries(reader: Reader, unit_ids: pd.Series) -> pd.DataFrame:
-    """A row per id, on the same index. What is registered for a transformer holds for its phases, unless they differ."""
+    """A row per id, on the same index. A transformer's entry holds for its phases, unless they have their own."""
     registry = reader.read(sa.select(UNITS)).set_index("unit_id")
     own, parents = (registry.reindex(names).set_axis(unit_ids.index) for names in (unit_ids, transformer_of(unit_ids)))
     return own.fillna(parents)

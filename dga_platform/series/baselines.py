@@ -65,9 +65,7 @@ def track_baselines(
         accepted = collapsed & ~air[rows] & steady[unit[rows], today - day.min()]
         dead[rows] = _lost_values(values, own, collapsed & ~accepted, air[rows])
 
-        units, median, usable = _medians(
-            unit[rows], np.where(dead[rows], np.nan, values), dead[rows].all(axis=1, where=~np.isnan(values))
-        )
+        units, median, usable = _medians(unit[rows], np.where(dead[rows], np.nan, values), dead[rows].sum(axis=1) > 1)
         fell = usable & (_degassed(median, reference[units]) | np.isin(units, unit[rows][accepted]))
         confirmed = fell & (~np.isnan(low_since[units]) | (not is_monitor))
         for at in np.flatnonzero(confirmed):

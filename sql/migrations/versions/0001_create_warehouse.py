@@ -1453,9 +1453,9 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
-        "meter_scored_quarters",
+        "meter_scored_months",
         sa.Column("model", sa.Text(), autoincrement=False, nullable=False, comment="The network's version in `models`"),
-        sa.Column("quarter", sa.Date(), autoincrement=False, nullable=False, comment="The quarter's first day"),
+        sa.Column("month", sa.Date(), autoincrement=False, nullable=False, comment="The month's first day"),
         sa.Column(
             "revision",
             sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
@@ -1463,8 +1463,8 @@ def upgrade() -> None:
             nullable=False,
             comment="The newest revision of the meters that it covers",
         ),
-        sa.PrimaryKeyConstraint("model", "quarter"),
-        comment="The quarters whose profiles each network has scored",
+        sa.PrimaryKeyConstraint("model", "month"),
+        comment="The months whose profiles each network has scored",
         info={"published": False},
         sqlite_autoincrement=False,
         sqlite_with_rowid=False,

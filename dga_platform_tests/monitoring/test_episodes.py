@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dga_platform.monitoring.alarms import alarm_updates
+from dga_platform.monitoring.conditions import COLUMNS
+from dga_platform.monitoring.ranking import outlook
+
+DAYS = pd.date_range("2024-01-01", periods=120)
+NONE_OPEN = pd.DataFrame(columns=["unit_id", "cause", "opened_on", "excess"])
+
+
+def conditions(*spells):
+    """Each spell is a cause, its days, its severity and its excess."""
+    found = [(DAYS[day], "a", cause, severity, excess, "") for cause, days, severity, excess in spells for day in days]
+    return pd.DataFrame(found, columns=COLUMNS).drop_duplicates(["day", "cause"])
+
+
+def history(*spells):
+    updates = alarm_updates(DAYS, conditions(*spells), NONE_OPEN)
+    return [(row.cause, DAYS.get_loc(row.day), row.change) for row in updates.itertuples()]
+
+
+def test_an_alarm_closes_three_weeks_after_it_last_held_and_can_open_again():
+    assert history(("gassing", [3], 2, 1), ("gassing", range(4, 10), 0, 0), ("gassing", [50], 2, 1)) == [
+        ("gassing", 3, "opened"),
+        ("gassing", 30, "closed"),
+        ("gassing", 50, "opened"),
+        ("gassing", 71, "closed"),
+    ]
+
+
+def test_worsening_is_a_higher_severity_or_half_as_much_again():
+    spells = [
+        ("gassing", [day], severity, excess)
+        for day, severity, excess in [(0, 2, 1), (1, 2, 1.4), (2, 3, 1.4), (3, 2, 1.4), (4, 3, 2), (5, 3, 2.2)]
+    ]
+    assert history(*spells)[:-1] == [("gassing", 0, "opened"), ("gassing", 2, "worsened"), ("gassing", 5, "worsened")]
+
+
+def test_the_high_level_that_a_rise_leaves_is_the_same_alarm_until_it_rises_again():
+    spells = ("gassing", [*range(10), 100], 3, 2), ("high gas", range(10, 120), 2, 2)
+    assert history(*spells) == [("gassing", 0, "opened"), ("gassing", 100, "worsened")]
+
+
+def test_a_rise_on_a_level_that_was_already_high_is_a_new_alarm():
+    assert history(("high gas", range(120), 2, 2), ("gassing", [40], 3, 2)) == [
+        ("high gas", 0, "opened"),
+        ("gassing", 40, "opened"),
+        ("gassing", 61, "closed"),
+    ]
+
+
+spell = st.tuples(
+    st.sampled_from(["acetylene", "gassing", "high gas", "monitor silent"]),
+    st.builds(lambda start, days: range(start, min(start + days, 120)), st.integers(0, 119), st.integers(1, 40)),
+    st.sampled_from([0, 2, 3]),
+    st.sampled_from([1.0, 1.2, 2.0, 4.0]),
+)
+
+
+@given(st.lists(spell, min_size=1, max_size=6), st.integers(1, 119))
+def test_episodes_are_the_same_however_the_days_are_split(spells, split):
+    found = conditions(*spells)
+    before = alarm_updates(DAYS[:split], found[found.day < DAYS[split]], NONE_OPEN)
+    episodes = before.groupby(["unit_id", "cause", "opened_on"]).filter(lambda each: "closed" not in set(each.change))
+    still_open = episodes.groupby(["unit_id", "cause", "opened_on"], as_index=False).excess.max()
+    after = alarm_updates(DAYS[split:], found[found.day >= DAYS[split] - pd.Timedelta(days=30)], still_open)
+    key = ["cause", "opened_on", "day", "change"]
+    assert (
+        before[key].values.tolist() + after[key].values.tolist()
+        == alarm_updates(DAYS, found, NONE_OPEN)[key].values.tolist()
+    )
+
+
+def test_days_to_limit_by_hand():
+    key = {"day": DAYS[0], "gas": "h2"}
+    levels = {"ppm": 60.0, "watch_ppm": 80.0, "act_ppm": 200.0, "rise_limit_ppm": 40.0}
+    gases = pd.DataFrame(
+        [key | levels | {"unit_id": name, "rise_ppm": rise} for name, rise in [("rising", 30), ("steady", 0)]]
+    )
+    paths = [
+        key
+        | {
+            "unit_id": name,
+            "horizon_days": days,
+            "p10_ppm": 60 + days / 2,
+            "p50_ppm": 60 + days,
+            "p90_ppm": 60 + 4 * days,
+        }
+        for name in gases.unit_id
+        for days in (1, 7, 30)
+    ]
+    found = outlook(gases, pd.DataFrame(paths)).set_index("unit_id").filter(like="days_to_limit")
+    assert found.loc["rising"].tolist() == [5, 20, 40]
+    np.testing.assert_equal(found.loc["steady"].tolist(), [5, 20, np.nan])

@@ -7,13 +7,13 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.history import unit_chunks
-from dga_platform.pipeline.progress import progress_of
 from dga_platform.pipeline.report_reads import read_details, read_fleet, read_open_alarms
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.report.content import RAW_DAYS, TREND_DAYS, Edition
 from dga_platform.report.folder import publish
 from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
+from dga_platform.warehouse.tables.meters import METERS
 from dga_platform.warehouse.tables.monitoring import FLEET_RANKING
 from dga_platform.workspace import Workspace
 
@@ -45,7 +45,7 @@ def write_report(
             trend_days,
             min(raw_days, trend_days),
             simulated=state.get(reader, "simulated") is not None,
-            has_meter_page=day is None and progress_of(reader, "meter_predictions").through is not None,
+            has_meter_page=day is None and workspace.warehouse.has_rows(METERS),
         )
         fleet = read_fleet(reader, edition.day)
         if fleet.empty:

@@ -61,4 +61,5 @@ for (const table of document.querySelectorAll("table.sortable")) {
   // Going back to the page restores the search box after this script has run.
   addEventListener("pageshow", () => show(shown));
   show();
+  table.classList.add("paged");
 }

@@ -2,7 +2,7 @@
 
 python forecast_peers.py PEER CONTEXTS.npy RESULT.npz
 
-Contexts are [origins, gases, days], NaN before a series begins. The result holds [origins, gases, 30 days, p10 p50 p90].
+Contexts are [origins, gases, days], NaN before a series begins. The result is [origins, gases, 30 days, 3 quantiles].
 """
 
 import sys

@@ -21,7 +21,7 @@ REACH = HORIZONS[-1] + 1
 
 
 def alone(whole, unit, start, first, last):
-    """Outcomes of forecasts issued from `first` to `last` within one quarter, by a unit whose data begins at `start`."""
+    """Outcomes of forecasts issued from `first` to `last` in one quarter, by a unit whose data begins at `start`."""
     panel = one_unit(whole, unit, start, last + REACH)
     origins = Origins.where(panel, np.isin(np.arange(len(panel.days)) + start, range(first, last + 1)))
     if not len(origins):

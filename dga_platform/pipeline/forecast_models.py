@@ -10,6 +10,7 @@ from dga_platform.forecasting.blend import TRAINING_DAYS, Blend, training_origin
 from dga_platform.forecasting.origins import Forecaster, Origins
 from dga_platform.forecasting.settings import ForecastSettings, Hyperparameters
 from dga_platform.forecasting.windows import WINDOW
+from dga_platform.imputation.gaps import family_of
 from dga_platform.pipeline.history import load_history
 from dga_platform.pipeline.stage import DAY, Run
 from dga_platform.series.history import Panel
@@ -19,7 +20,7 @@ from dga_platform.warehouse.tables.forecasts import TUNING_RESULTS
 from dga_platform.warehouse.tables.series import CLEANED_DAYS, SEEN_UNITS
 
 # Raise this when the features or the networks change, so that stored versions are trained again.
-DESIGN = 3
+DESIGN = 1
 MOST_TRAINING_UNITS = 120
 INPUTS = ("readings", "events")
 
@@ -40,7 +41,7 @@ def monitored_units(reader: Reader, first: pd.Timestamp, last: pd.Timestamp) -> 
 def fleet_origins(reader: Reader, through: pd.Timestamp) -> Origins:
     """What the fleet models learn from. A large fleet is represented by a fixed draw of its transformers."""
     units = monitored_units(reader, through - (TRAINING_DAYS - 1) * DAY, through)
-    drawn = sorted(units, key=lambda name: hashlib.sha256(name.split("/")[0].encode()).digest())[:MOST_TRAINING_UNITS]
+    drawn = sorted(units, key=lambda name: hashlib.sha256(family_of(name).encode()).digest())[:MOST_TRAINING_UNITS]
     return training_origins(load_panel(reader, sorted(drawn), through, TRAINING_DAYS + WINDOW))
 
 

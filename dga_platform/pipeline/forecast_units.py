@@ -6,6 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
+from dga_platform.imputation.gaps import family_of
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS
 
@@ -34,6 +35,6 @@ def chosen_units(reader: Reader, named: Sequence[str], count: int, last: pd.Time
     if named or record.empty:
         return sorted(set(named))
     record = record.sort_values(["days", "unit_id"], ascending=[False, True])
-    record["phase"] = record.groupby(record.unit_id.str.partition("/")[0]).cumcount()
+    record["phase"] = record.groupby(record.unit_id.map(family_of)).cumcount()
     record["is_short"] = record.days < 0.8 * record.days.max()
     return sorted(record.sort_values(["is_short", "phase"], kind="stable").unit_id[:count])

@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from dga_platform.gases import ppm_columns
 from dga_platform.pipeline.history import rows_of
 from dga_platform.pipeline.stage import DAY
+from dga_platform.pipeline.unit_registry import registry_entries
 from dga_platform.report.content import LAB_DAYS, Edition, UnitDetails
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.forecasts import FORECASTS
-from dga_platform.warehouse.tables.intake import EVENTS, READINGS, UNITS
+from dga_platform.warehouse.tables.intake import EVENTS, READINGS
 from dga_platform.warehouse.tables.monitoring import (
     ALARM_ACTIONS,
     ALARM_UPDATES,
@@ -32,15 +33,15 @@ def read_fleet(reader: Reader, day: pd.Timestamp) -> pd.DataFrame:
     ranking, monitor = FLEET_RANKING.c, MONITOR_STATES.c
     query = sa.select(
         FLEET_RANKING,
-        *(each for table in (DIAGNOSES, UNITS) for each in table.c if not each.primary_key),
+        *(each for each in DIAGNOSES.c if not each.primary_key),
         monitor.state.label("monitor_state"),
         monitor.reason.label("monitor_reason"),
         monitor.last_reading_on,
     ).select_from(FLEET_RANKING)
     for table in (DIAGNOSES, MONITOR_STATES):
         query = query.join(table, _same(table, FLEET_RANKING, "day", "unit_id"))
-    query = query.outerjoin(UNITS, UNITS.c.unit_id == ranking.unit_id)
-    return reader.read(query.where(ranking.day == day.date()).order_by(ranking.rank))
+    fleet = reader.read(query.where(ranking.day == day.date()).order_by(ranking.rank))
+    return fleet.join(registry_entries(reader, fleet.unit_id))
 
 
 def read_open_alarms(reader: Reader, day: pd.Timestamp, *, is_newest: bool) -> pd.DataFrame:

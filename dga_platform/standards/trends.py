@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from dga_platform.arrays import nan_median
+
 YEAR_DAYS = 365.25
 MONTH_DAYS = 30
 RATE_SAMPLES = range(3, 7)
@@ -46,19 +48,11 @@ def monthly_medians(daily: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     months = recent.reshape(len(daily), RATE_SAMPLES[-1], MONTH_DAYS, daily.shape[2])
     read = np.any(~np.isnan(months), axis=3)
     day = np.arange(1 - length, 1).reshape(-1, MONTH_DAYS)
-    return _median(months, axis=2), (read * day).sum(axis=2) / np.where(read.any(axis=2), read.sum(axis=2), np.nan)
+    return nan_median(months, axis=2), (read * day).sum(axis=2) / np.where(read.any(axis=2), read.sum(axis=2), np.nan)
 
 
 def noise_floor(daily: np.ndarray) -> np.ndarray:
     """[rows, gases]: three standard deviations of a day's value, from day-to-day changes, whatever the trend."""
     changes = np.diff(daily, axis=1, prepend=np.nan)
-    spread = _median(np.abs(changes - _median(changes, axis=1)[:, None]), axis=1)
+    spread = nan_median(np.abs(changes - nan_median(changes, axis=1)[:, None]), axis=1)
     return 3 * 1.4826 * spread / np.sqrt(2)
-
-
-def _median(values: np.ndarray, axis: int) -> np.ndarray:
-    """np.nanmedian without its warning for empty slices, and several times faster on short axes."""
-    ordered = np.sort(values, axis=axis)
-    count = np.sum(~np.isnan(values), axis=axis, keepdims=True)
-    low, high = (np.take_along_axis(ordered, middle, axis) for middle in ((count - 1) // 2, count // 2))
-    return np.squeeze((low + high) / 2, axis)

@@ -27,7 +27,10 @@ def import_fleet(home, through=DAY):
         "events": fleet.events.assign(comment=COMMENT),
     }
     for kind, frame in frames.items():
-        frame.assign(unit_id=frame.unit_id.map(names)).to_csv(home / f"{kind}.csv", index=False)
+        unit_ids = frame.unit_id.map(names)
+        if kind == "readings":  # a phase, which takes its fluid from its transformer's entry
+            unit_ids = unit_ids.replace("ester", "ester/A")
+        frame.assign(unit_id=unit_ids).to_csv(home / f"{kind}.csv", index=False)
         assert dga("import", kind, home / f"{kind}.csv").exit_code == 0
 
 

@@ -135,7 +135,7 @@ def test_the_ringed_point_lies_in_the_zone_that_the_caption_names(page, reported
     [
         ("lab only", 8, 3, "No forecast", "lab"),
         ("hydrogen only", 1, 0, "No fault type can be named", "monitor"),
-        ("ester", 8, 0, "Not applicable", "monitor"),
+        ("ester/A", 8, 0, "Not applicable", "monitor"),
         ("dead monitor", 8, 3, "Condition unknown", "excluded"),
     ],
 )

@@ -1,5 +1,7 @@
 """The network beside simpler and heavier methods, on a split by time."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,8 @@ from dga_platform.meters.factors import BANDS, FACTORS, FAULT, LEVELS, UNKNOWN, 
 from dga_platform.meters.learning import Fitter, learn
 from dga_platform.meters.scores import score, split_by_time
 from dga_platform.meters.settings import MeterSettings
+
+log = logging.getLogger(__name__)
 
 BOOSTING_ROUNDS = 200
 
@@ -22,6 +26,7 @@ def compare(failures: pd.DataFrame, settings: MeterSettings) -> pd.DataFrame:
     earlier, later = split_by_time(failures)
     fitter = Fitter(earlier)
     states, codes, asked = fitter.states, fitter.codes, encode(later, fitter.states)
+    log.info("training the network and XGBoost on %s failures", f"{len(earlier):,}")
     network = learn(earlier, settings)[0].predict(later)
     boosted = _xgboost(codes, states, asked)
     rows = []

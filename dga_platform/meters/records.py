@@ -12,6 +12,9 @@ BATCH_FIELDS = (*(name for name in DESCRIPTIONS if name != "batch"), "verified_o
 BUILT_IN = ("manufacturer", "batch", "specification", "communication")
 KEY = ["meter_id", "installation"]
 FAILED_VERIFICATION = ("fail", "failed", "rejected", "unqualified", "不合格")
+# What exports write for a blank. "None" can be a real communication mode, but not a real fault.
+BLANKS = ("-", "--", "?", "n/a", "null", "nan", "unknown", "未知")
+NO_FAULT = (*BLANKS, "none", "无")
 ALWAYS = pd.Timestamp("1900-01-01")
 
 
@@ -20,7 +23,7 @@ def merge(rows: pd.DataFrame, batches: pd.DataFrame) -> pd.DataFrame:
 
     `batches`, indexed by batch, fills the fields that a meter's own rows leave blank.
     """
-    rows = rows[["meter_id", *FIELDS]].reset_index(drop=True)
+    rows = without_placeholders(rows[["meter_id", *FIELDS]].reset_index(drop=True))
     repeated = rows.meter_id.duplicated(keep=False)
     meters = rows[~repeated].assign(installation=1)
     if repeated.any():
@@ -35,6 +38,13 @@ def merge(rows: pd.DataFrame, batches: pd.DataFrame) -> pd.DataFrame:
         in_service_from=_in_service_from(meters),
         problem=_problems(meters),
     ).sort_values(KEY, ignore_index=True)
+
+
+def without_placeholders(rows: pd.DataFrame) -> pd.DataFrame:
+    words = dict.fromkeys(DESCRIPTIONS, BLANKS) | dict.fromkeys((CATEGORY, FAULT), NO_FAULT)
+    return rows.assign(
+        **{name: rows[name].mask(rows[name].str.lower().isin(words[name])) for name in words if name in rows}
+    )
 
 
 def differences(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:

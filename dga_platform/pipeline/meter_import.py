@@ -19,6 +19,7 @@ from dga_platform.meters.records import (
     differences,
     first_day_changed,
     merge,
+    without_placeholders,
 )
 from dga_platform.pipeline.stage import batched_by
 from dga_platform.warehouse import state
@@ -117,7 +118,7 @@ class _Update:
 
     def _read_batches(self) -> pd.DataFrame:
         rows = self.transaction.read(sa.select(METER_BATCHES).order_by(METER_BATCHES.c.import_id, "position"))
-        return rows.groupby("batch")[list(BATCH_FIELDS)].last()
+        return without_placeholders(rows).groupby("batch")[list(BATCH_FIELDS)].last()
 
     def _find(self, key: sa.Column, names: pd.Series, columns: Sequence[sa.Column] = ()) -> pd.DataFrame:
         query = sa.select(*(columns or key.table.c))

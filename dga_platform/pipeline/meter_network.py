@@ -66,7 +66,8 @@ def meter_probabilities(run: Run) -> Metadata:
             export.unlink(missing_ok=True)
             return {"rows removed": transaction.delete(METER_PROBABILITIES)}
         used = newest.iloc[0]
-        if transaction.scalar(sa.select(METER_PROBABILITIES.c.model).limit(1)) == used.model and export.exists():
+        published = transaction.scalar(sa.select(METER_PROBABILITIES.c.model).limit(1))
+        if used.day > run.last or (published == used.model and export.exists()):
             return {"rows written": 0}
         network = load_network(transaction, used)
         sums = [abs(table.sum(axis=-1) - 1).max() for table in network.tables.values()]

@@ -141,6 +141,21 @@ def test_a_level_with_fewer_than_three_faults_has_fewer_ranks():
     assert top.type_1_probability == pytest.approx(4 / 6)
 
 
+@pytest.mark.parametrize("flat", [dict.fromkeys(FACTORS), {FAULT: "type 1", CATEGORY: "category 0"}])
+def test_no_factor_or_a_single_fault_gives_the_commonest(flat):
+    failures = failures_with_truth(300)[0].assign(**flat)
+    top = top_faults(learn(failures, MeterSettings())[0], failures)
+    assert set(top.type_1) == {failures[FAULT].mode()[0]}
+
+
+def test_a_factor_that_is_often_blank_costs_no_other_factor_its_records():
+    failures = failures_with_truth(4_000)[0]
+    failures.loc[1_000:, "supply_office"] = failures.loc[:400, "specification"] = None
+    network = learn(failures, MeterSettings())[0]
+    assert "supply_office" not in network.states
+    assert network.support["manufacturer"] == 4_000
+
+
 def test_free_text_faults_are_refused():
     failures = failures_with_truth(600)[0].assign(fault_type=[f"note {each}" for each in range(600)])
     with pytest.raises(UserError, match="limit is 500"):

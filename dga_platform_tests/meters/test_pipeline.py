@@ -149,6 +149,17 @@ def test_no_failures_give_no_predictions_and_a_few_give_the_fleets_shares(worksp
     assert set(read(workspace, tables.METER_PREDICTIONS).fault) == {"dead port", "communication"}
 
 
+def test_an_earlier_day_run_after_a_late_failure_leaves_the_newest_day_whole(workspace, load):
+    load(FLEET)
+    run(workspace)
+    late = {"failed_on": "2025-03-01", "fault_category": "clock", "fault_type": "clock drift"}
+    load(serving(FLEET, DAY).nsmallest(1, "installed_on").assign(**late), "late.csv")
+    (workspace.reports / "meter_network.bif").unlink()
+    run(workspace, DAY - ONE)
+    assert read(workspace, tables.METER_NETWORK_DAYS).model.nunique() == 2
+    assert len(read(workspace, tables.METER_PREDICTIONS, DAY)) == 6 * (len(serving(FLEET, DAY)) - 1)
+
+
 def test_changing_the_excluded_faults_retrains_and_drops_the_old_profiles(workspace, load):
     load(FLEET)
     run(workspace, until="meter_predictions")

@@ -28,6 +28,8 @@ def merged(*lines, **columns):
         ("m,2020-01-01,2020-02-01,,dead", "incomplete: a fault with no failed_on", None),
         ("m,2020-01-01,2020-02-01,2021-01-01,", "incomplete: no fault_type", "2020-02-01"),
         ("m,2020-01-01,,,", "incomplete: no installed_on", "2020-01-01"),
+        ("m,2020-01-01,2020-02-01,,NONE", "", "2020-02-01"),
+        ("m,2020-01-01,2020-02-01,2021-01-01,Unknown", "incomplete: no fault_type", "2020-02-01"),
         ("m,,,,", "incomplete: no installed_on", "1900-01-01"),
     ],
 )

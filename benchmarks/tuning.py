@@ -19,10 +19,12 @@ from dga_platform.forecasting.windows import TARGETS
 GASES = ("h2", "ch4", "co", "c2h6", "c2h4", "co2")
 
 
-def searched(problem, trials, prune):
-    done = []
-    while attempts := search.next_round(problem, done, trials, prune=prune):
-        done += [attempt.run() for attempt in attempts]
+def searches(problem, trials):
+    """The two take turns, so that a busy machine slows both alike."""
+    done = {"pruned": [], "full": []}
+    for count in range(1, trials + 1):
+        for name, own in done.items():
+            own += [attempt.run() for attempt in search.next_round(problem, own, count, prune=name == "pruned")]
     return done
 
 
@@ -40,8 +42,7 @@ def main():
         problem = UnitProblem.of_unit(recipe.recent_days(whole, unit))[TARGETS.index(gas)]
         next(problem.losses(problem.default, [1]))  # PyTorch's first step loads more of it
         row = rows[f"{whole.unit_ids[unit]} {gas}"] = {}
-        for name in ("pruned", "full"):
-            trials = searched(problem, options.trials, name == "pruned")
+        for name, trials in searches(problem, options.trials).items():
             row |= {f"{name} s": sum(trial.seconds for trial in trials), f"{name} loss": search.best(trials).loss}
         row["untuned loss"] = trials[0].loss
     table = pd.DataFrame(rows).T

@@ -63,7 +63,7 @@ class Blend:
             self.widening[at] = np.sqrt(widening(np.tensordot(shares[:, at], forecasts, 1), actual, days))
 
         self.familiar = np.quantile(excursion(origins), [FAMILIAR_SHARE]).clip(min=1)
-        used = shares.any(axis=1)
+        used = shares.sum(axis=1) > 0
         self.shares = shares[used]
         self.members = {name: members[name].fit(origins) for name in itertools.compress(names, used)}
         backtests = dict(zip(names, tried, strict=True)) | {"published": self._combine(tried[used])}

@@ -116,7 +116,7 @@ def _typical(steps: np.ndarray, days: int) -> np.ndarray:
 
 def _block_means(scaled: np.ndarray) -> np.ndarray:
     """An empty block repeats the newer one beside it."""
-    means = average(scaled, BLOCKS, np.float32(0), 1e-6)
+    means = average(scaled, BLOCKS, worth=1e-6)
     empty = np.logical_and.reduceat(np.isnan(scaled), BLOCK_EDGES[:-1], axis=-1)
     source = np.maximum.accumulate(np.where(empty, 0, np.arange(means.shape[-1])), axis=-1)
     return np.take_along_axis(means, source, axis=-1)

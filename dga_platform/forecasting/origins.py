@@ -90,7 +90,8 @@ class Origins:
 
 
 class Forecaster(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def fit(self, origins: Origins) -> Self:
         """Learn from these origins and their outcomes."""

@@ -50,7 +50,7 @@ class PerSeries:
             if not recipe.learnable(ppm).any():
                 continue
             prepared = recipe.prepare(ppm, self.fill)
-            for gas in np.flatnonzero(recipe.learnable(ppm)):
+            for gas in np.flatnonzero(recipe.learnable(ppm)).tolist():
                 series = origins.panel.unit_ids[unit], TARGETS[gas]
                 if self.only is None or series in self.only:
                     scaling = Scaling.of(prepared, gas, select=self.select)

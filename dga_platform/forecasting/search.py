@@ -22,7 +22,7 @@ SPACE: dict[str, BaseDistribution] = {
 }
 BATCH_SIZES = (8, 16, 32, 64, 128)
 ROUND = 4
-CHECKPOINTS = (10, 25, 50, 100, 200)
+CHECKPOINTS = (5, 10, 20, 35, 50, 75, 100, 150, 200)
 KEPT_SHARE = 0.25
 RANDOM_TRIALS = 9
 

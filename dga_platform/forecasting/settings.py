@@ -21,7 +21,7 @@ class ForecastSettings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True)
 
     candidates: tuple[Candidate, ...] = pydantic.Field(
-        ("no_change", "smoothed_trend", "fleet_dense", "fleet_lstm"), min_length=1
+        default=("no_change", "smoothed_trend", "fleet_dense", "fleet_lstm"), min_length=1
     )
     publish_tuned: tuple[TunedModel, ...] = ()
-    silent_after_days: int = pydantic.Field(7, ge=1, le=30)
+    silent_after_days: int = pydantic.Field(default=7, ge=1, le=30)

@@ -1,6 +1,7 @@
 """The data that forecasters learn from, and the versions of them that publish."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 
 import pandas as pd
@@ -18,6 +19,8 @@ from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.registry import StoredModel, Trained
 from dga_platform.warehouse.tables.forecasts import TUNING_RESULTS
 from dga_platform.warehouse.tables.series import CLEANED_DAYS, SEEN_UNITS
+
+log = logging.getLogger(__name__)
 
 # Raise this when the features or the networks change, so that stored versions are trained again.
 DESIGN = 1
@@ -53,9 +56,18 @@ def tuned_sizes(reader: Reader, model: str, through: pd.Timestamp) -> dict[tuple
     return {(unit_id, gas): Hyperparameters(*size) for unit_id, gas, *size in reader.rows(query)}
 
 
+def _sizes_to_publish(
+    reader: Reader, settings: ForecastSettings, model: str, through: pd.Timestamp
+) -> dict[tuple[str, str], Hyperparameters]:
+    if model not in settings.publish_tuned:
+        return {}
+    if not (sizes := tuned_sizes(reader, model, through)):
+        log.warning("no %s model was tuned on data through %s, so the untuned default publishes", model, through.date())
+    return sizes
+
+
 def untrained_blend(reader: Reader, settings: ForecastSettings, through: pd.Timestamp) -> Blend:
-    tuned = tuned_sizes(reader, "fleet", through) if "fleet" in settings.publish_tuned else {}
-    return Blend(settings.candidates, tuned.get(("", "")))
+    return Blend(settings.candidates, _sizes_to_publish(reader, settings, "fleet", through).get(("", "")))
 
 
 def blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
@@ -72,7 +84,7 @@ def blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
 
 def tuned_version(run: Run, cut_off: pd.Timestamp) -> Forecaster | None:
     """The published recipe's networks for the series that have been tuned, if they are chosen to publish."""
-    sizes = tuned_sizes(run.warehouse, "unit", cut_off) if "unit" in run.settings.forecast.publish_tuned else {}
+    sizes = _sizes_to_publish(run.warehouse, run.settings.forecast, "unit", cut_off)
     if not sizes:
         return None
     from dga_platform.forecasting.per_series import PublishedLstm

@@ -22,6 +22,12 @@ def test_who_gets_which_forecast(blend):
     assert rows.notna().all(axis=None)
 
 
+def test_a_silent_fleet_gets_no_rows(blend):
+    panel = noisy(2, 100)
+    panel.ppm[:, -7:] = np.nan
+    assert forecast_rows(panel, 7, blend).empty and selection_rows(panel, 7).empty
+
+
 def test_an_old_value_is_forecast_further_ahead():
     panel = noisy(1, 106, slope=2)
     panel.ppm[0, 100:] = np.nan

@@ -52,7 +52,7 @@ def main() -> None:
     gc.set_threshold(50_000)
     log = logging.getLogger("dga_platform")
     log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG if os.environ.get("DGA_DEBUG") else logging.INFO)
     log.propagate = False
     try:
         dga(prog_name="dga")

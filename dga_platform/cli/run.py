@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dga_platform.errors import UserError
+
 if TYPE_CHECKING:
     from dga_platform.workspace import Workspace
 
@@ -34,12 +36,17 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
     from dga_platform.pipeline.progress import GRAPHS
 
     raw.take_in(workspace)
+    failures = []
     for graph in GRAPHS:
+        spans = plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last)))
         if not plan.has_data(workspace, graph):
             log.info("%s: skipped, nothing has been imported", graph)
             continue
-        for span in plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last))):
-            run_graph(workspace, graph, span)
-            click.echo(
-                f"{graph}: published {span.first:%F}" + (f" to {span.last:%F}" if span.last > span.first else "")
-            )
+        for span in spans:
+            try:
+                run_graph(workspace, graph, span)
+                click.echo(f"{graph}: published {span}")
+            except UserError as error:
+                failures.append(f"{span}: {error}")
+    if failures:
+        raise UserError("; ".join(failures))

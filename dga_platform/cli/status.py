@@ -67,6 +67,8 @@ def _days(unit: Any) -> str | None:
     earliest, likely, latest = unit.days_to_limit_earliest, unit.days_to_limit, unit.days_to_limit_latest
     if earliest is None:
         return None
+    if likely == 0:
+        return f"over: {unit.limit_gas}"
     if likely is None:
         return f"{earliest}+ {unit.limit_gas}"
     return f"{likely} ({earliest}{'+' if latest is None else f'-{latest}'}) {unit.limit_gas}"

@@ -14,7 +14,7 @@ KEY = ["day", "unit_id"]
 def rank_fleet(today: pd.DataFrame) -> pd.DataFrame:
     """Rows of `fleet_ranking`, short of the outlook.
 
-    `today` has rows of `diagnoses` with `criticality`, `monitor_state`, `last_lab_on`, and from the day run before:
+    `today` has rows of `diagnoses` with `criticality`, `monitor_state`, `last_lab_on`, and from the day before:
     `previous_status`, `previous_fault` and `was_known`.
     """
     status, gassing = today.status, today.gassing > 1
@@ -74,7 +74,8 @@ def _advice(today: pd.DataFrame, gassing: pd.Series) -> tuple[np.ndarray, np.nda
 
 
 def outlook(gases: pd.DataFrame, forecasts: pd.DataFrame) -> pd.DataFrame:
-    """Per day and unit, the gas forecast to reach its next limit first, and the days until it does.
+    """Per day and unit, the gas forecast to reach its next limit first, and the days until it does: none, if a gas
+    that calls for action is over its upper limit already.
 
     `gases` has rows of `gas_assessments`; `forecasts` has day, unit_id, gas, horizon_days and the three quantiles.
     """
@@ -87,6 +88,8 @@ def outlook(gases: pd.DataFrame, forecasts: pd.DataFrame) -> pd.DataFrame:
     # Past the last horizon the straight lines may cross; the range must still hold the median.
     ahead["days_to_limit_earliest"] = np.fmin(ahead.days_to_limit_earliest, ahead.days_to_limit)
     ahead["days_to_limit_latest"] = np.maximum(ahead.days_to_limit_latest, ahead.days_to_limit)
+    over = gases[(gases.status == ACT) & (gases.ppm > gases.act_ppm)].set_index([*KEY, "gas"])
+    ahead = pd.concat([over.assign(next_limit_ppm=over.act_ppm, **dict.fromkeys(QUANTILES, 0)), ahead])
     first = (
         ahead.dropna(subset="days_to_limit_earliest")
         .reset_index()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 import pandas as pd
 
+from dga_platform.errors import one_line
 from dga_platform.pipeline.gate import BrokenStage, Gate
 from dga_platform.pipeline.stage import Run, Stage
 from dga_platform.pipeline.watchdog import announce_failure
@@ -36,7 +37,7 @@ def stage_asset(stage: Stage, days: dg.DailyPartitionsDefinition) -> dg.AssetsDe
             announce_failure(workspace, stage.name, error)
             if isinstance(error, BrokenStage):
                 yield _check_result(run.gate, broken=True)
-            raise
+            raise dg.Failure(one_line(error)) from error
         yield dg.MaterializeResult(metadata=dict(metadata), check_results=[_check_result(run.gate, broken=False)])
 
     return materialise

@@ -14,6 +14,11 @@ from dga_platform.pipeline.plan import FIRST_DAY
 from dga_platform.pipeline.progress import GRAPHS
 from dga_platform.workspace import Workspace
 
+JOB_DESCRIPTIONS = {
+    "transformers": "From gas readings to forecasts, diagnoses, alarms and the report. A range of days is one run.",
+    "meters": "From meter records to a Bayesian network and its predictions. A range of days is one run.",
+}
+
 
 @dg.definitions
 def definitions() -> dg.Definitions:
@@ -21,7 +26,10 @@ def definitions() -> dg.Definitions:
     settings = Workspace.from_environment().settings
     # The offset makes today a partition, so that it can be run before it ends.
     days = dg.DailyPartitionsDefinition(start_date=f"{FIRST_DAY:%F}", timezone=settings.time_zone.key, end_offset=1)
-    jobs = [dg.define_asset_job(job_name(graph), dg.AssetSelection.groups(graph)) for graph in GRAPHS]
+    jobs = [
+        dg.define_asset_job(job_name(graph), dg.AssetSelection.groups(graph), description=JOB_DESCRIPTIONS[graph])
+        for graph in GRAPHS
+    ]
     return dg.Definitions(
         assets=[stage_asset(stage, days) for stage in STAGES],
         jobs=[*jobs, polling_job, tuning_job],

@@ -10,6 +10,7 @@ from typing import NoReturn
 import dagster as dg
 from tqdm import tqdm
 
+from dga_platform.errors import UserError
 from dga_platform.orchestration.definitions import definitions
 from dga_platform.orchestration.schedules import job_name, range_tags
 from dga_platform.pipeline.graphs import stages_of
@@ -22,13 +23,25 @@ log = logging.getLogger(__name__)
 def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
     """Materialise a graph's assets for some days, as one Dagster run in this process."""
     _prepare_environment(workspace)
-    log.info("%s: %s to %s", graph, span.first.date(), span.last.date())
+    log.info("%s: running %s", graph, span)
     with (
         tqdm(total=len(stages_of(graph)), unit="stage", disable=None, leave=False) as bar,
         dg.DagsterInstance.get() as instance,
     ):
         job = definitions().resolve_job_def(job_name(graph)).with_logger_defs({"console": _progress_logger(bar)})
-        job.execute_in_process(instance=instance, tags=range_tags(span), run_config={"loggers": {"console": {}}})
+        # Not raising lets the stages that don't need a failed one go on: alarms must not wait for forecasts.
+        result = job.execute_in_process(
+            instance=instance, tags=range_tags(span), run_config={"loggers": {"console": {}}}, raise_on_error=False
+        )
+    if not result.success:
+        failures = [(event.step_key, event.step_failure_data) for event in result.get_step_failure_events()]
+        for _, failure in failures:
+            log.debug("%s", failure.error)
+        reasons = [
+            f"{asset} failed: {failure.user_failure_data.description if failure.user_failure_data else failure.error}"
+            for asset, failure in failures
+        ]
+        raise UserError("; ".join(reasons) or f"the {graph} run failed; `dga ui` shows its log")
 
 
 def serve_ui(workspace: Workspace, port: int) -> NoReturn:

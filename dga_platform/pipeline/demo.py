@@ -7,6 +7,7 @@ import pandas as pd
 from dga_platform.pipeline.imports import import_file
 from dga_platform.simulation.fleet import CYCLE, simulate_fleet
 from dga_platform.simulation.meters import simulate_meters
+from dga_platform.warehouse import state
 from dga_platform.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,8 @@ HISTORY_DAYS, METERS = 500, 20_000
 def import_simulation(workspace: Workspace, last_day: pd.Timestamp) -> None:
     fleet = simulate_fleet(CYCLE, last_day, HISTORY_DAYS)
     frames = {"readings": fleet.readings, "units": fleet.units, "events": fleet.events}
+    with workspace.warehouse.write() as transaction:
+        state.put(transaction, "simulated", "yes")
     folder = workspace.home / "simulated"
     folder.mkdir()
     for kind, frame in (frames | {"meters": simulate_meters(METERS, last_day, 0)}).items():

@@ -2,22 +2,18 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.monitoring.assessment import KEY, LAB_HISTORY_DAYS, Assessment, Inputs, assess
-from dga_platform.monitoring.health import HEALTH_DAYS
+from dga_platform.monitoring.assessment import KEY, Assessment, assess
 from dga_platform.monitoring.naming import GATE, needs_name, with_faults
-from dga_platform.monitoring.trends import MONITOR_DAYS
+from dga_platform.pipeline.assessment_inputs import assessment_inputs
 from dga_platform.pipeline.fault_model import load_diagnoser
-from dga_platform.pipeline.history import load_history, named_units, rows_of, unit_chunks
-from dga_platform.pipeline.stage import DAY, Metadata, Run, batched_by, stage
-from dga_platform.pipeline.unit_registry import registry_entries, transformer_of
+from dga_platform.pipeline.stage import Metadata, Run, batched_by, stage
 from dga_platform.quality.gate import Rule
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.intake import DEVICE_STATES, UNITS
 from dga_platform.warehouse.tables.monitoring import (
     ALARM_CONDITIONS,
     DIAGNOSES,
@@ -26,10 +22,9 @@ from dga_platform.warehouse.tables.monitoring import (
     METHOD_VERDICTS,
     MONITOR_STATES,
 )
-from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, READING_FLAGS, SEEN_UNITS
 
 TABLES = [DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, ALARM_CONDITIONS, MONITOR_STATES]
-UNIT_DAYS_PER_TASK, UNIT_DAYS_PER_WRITE = 2_000, 50_000
+UNIT_DAYS_PER_WRITE = 50_000
 RULES = [
     Rule("no fault is named without a status", lambda rows: rows.status.notna() | rows.fault.isna()),
     Rule("a passed limit is never called no fault", lambda rows: ~((rows.status > 1) & (rows.fault == "N"))),
@@ -42,7 +37,6 @@ RULES = [
 def diagnoses(run: Run) -> Metadata:
     """Each unit's status from measured levels and rises, and only then its fault type, with the reason, every
     standard's own verdict and the monitor's state. Forecasts and imputed values play no part."""
-    diagnoser_of = functools.cache(lambda quarter: load_diagnoser(run.warehouse, quarter.start_time))
     newest: Counter[str] = Counter()
     with run.warehouse.write() as transaction:
         reported = transaction.read(
@@ -50,12 +44,8 @@ def diagnoses(run: Run) -> Metadata:
         )
         for table in TABLES:
             transaction.delete(table, run.covers(table.c.day))
-        for assessed in _joined(run.map(assess, _inputs(run, transaction))):
-            verdicts = pd.concat(
-                with_faults(rows, diagnoser_of(quarter) if needs_name(rows).any() else None)
-                for quarter, rows in assessed.diagnoses.groupby(assessed.diagnoses.day.dt.to_period("Q"))
-            )
-            verdicts = _gated(run, verdicts.reset_index(drop=True))
+        for assessed in assessments(run, transaction, run.days):
+            verdicts = _gated(run, assessed.diagnoses)
             transaction.insert(DIAGNOSES, verdicts)
             for table, rows in zip(TABLES[1:], assessed[1:], strict=True):
                 run.insert(transaction, table, rows)
@@ -91,60 +81,14 @@ def _keep_what_was_reported(transaction: Transaction, reported: pd.DataFrame, ve
         )
 
 
-def _joined(parts: Iterator[Assessment]) -> Iterator[Assessment]:
-    """Naming faults and validating each have a fixed cost, so small results are joined first."""
+def assessments(run: Run, reader: Transaction, days: pd.DatetimeIndex) -> Iterator[Assessment]:
+    """With their faults named. That and validating each have a fixed cost, so small results are joined first."""
+    diagnoser_of = functools.cache(lambda quarter: load_diagnoser(run.warehouse, quarter.start_time))
+    parts = run.map(assess, assessment_inputs(reader, days, run.settings.limits))
     for batch in batched_by(parts, lambda part: len(part.diagnoses), UNIT_DAYS_PER_WRITE):
-        yield Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
-
-
-def _inputs(run: Run, reader: Transaction) -> Iterator[Inputs]:
-    units = _known_units(run, reader)
-    for chunk in unit_chunks(units.unit_id, MONITOR_DAYS):
-        step = max(UNIT_DAYS_PER_TASK // len(chunk), 1)
-        for start in range(0, len(run.days), step):
-            yield _load(run, reader, chunk, run.days[start : start + step], units[units.unit_id.isin(chunk)])
-
-
-def _known_units(run: Run, reader: Transaction) -> pd.DataFrame:
-    """A unit is known from its first reading. One that is registered or polled but has never reported is known too."""
-    units = reader.read(sa.select(SEEN_UNITS.c.unit_id, SEEN_UNITS.c.first_day.label("known_from")))
-    registered = pd.Index(reader.read(sa.select(UNITS.c.unit_id)).unit_id).difference(transformer_of(units.unit_id))
-    polled = reader.read(sa.select(DEVICE_STATES.c.unit_id).where(run.covers(DEVICE_STATES.c.day)).distinct()).unit_id
-    expected = registered.union(polled)
-    units = units.merge(pd.DataFrame({"unit_id": expected}, dtype="str"), how="outer")
-    units.loc[units.unit_id.isin(expected), "known_from"] = run.first
-    units = units.join(registry_entries(reader, units.unit_id))
-    return units[units.known_from <= run.last]
-
-
-def _load(
-    run: Run, reader: Transaction, unit_ids: Sequence[str], days: pd.DatetimeIndex, units: pd.DataFrame
-) -> Inputs:
-    first, last, cleaned = days[0], days[-1], CLEANED_DAYS.c
-    health_from, lab_from = first - HEALTH_DAYS * DAY, first - LAB_HISTORY_DAYS * DAY
-    as_first_known = rows_of(
-        CLEANED_DAYS, unit_ids, health_from, last, "unit_id", "day", "received", "n2_ppm", "unconfirmed"
-    ).where(cleaned.source == "monitor", cleaned.known_on == cleaned.day)
-    asked = named_units(unit_ids)
-    before = sa.select(sa.func.max(cleaned.day)).where(
-        cleaned.unit_id == asked.c.unit_id, cleaned.source == "monitor", cleaned.day < health_from.date()
-    )
-    earlier = reader.read(sa.select(asked.c.unit_id, before.scalar_subquery().label("day"))).dropna().assign(received=1)
-    flags = rows_of(READING_FLAGS, unit_ids, health_from, last, "unit_id", "known_on", "flag").where(
-        READING_FLAGS.c.source == "monitor", READING_FLAGS.c.known_on <= last.date()
-    )
-    polls = rows_of(DEVICE_STATES, unit_ids, first, last, "unit_id", "day").add_columns(
-        (DEVICE_STATES.c.device + ": " + DEVICE_STATES.c.problem).label("problem")
-    )
-    treatments = rows_of(BASELINE_STARTS, unit_ids, lab_from, last, "unit_id", "day", "known_on")
-    return Inputs(
-        days=days,
-        history=load_history(reader, unit_ids, first - MONITOR_DAYS * DAY, last, imputed=False),
-        monitor_days=pd.concat([earlier, reader.read(as_first_known)]),
-        flags=reader.read(flags),
-        failed_polls=reader.read(polls.where(DEVICE_STATES.c.problem.is_not(None)).order_by(DEVICE_STATES.c.device)),
-        lab_days=reader.read(rows_of(CLEANED_DAYS, unit_ids, lab_from, last).where(cleaned.source == "lab")),
-        treatments=reader.read(treatments.where(BASELINE_STARTS.c.cause != "recalibration")),
-        units=units,
-        limits=run.settings.limits,
-    )
+        joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
+        quarters = joined.diagnoses.groupby(joined.diagnoses.day.dt.to_period("Q"))
+        named = [
+            with_faults(rows, diagnoser_of(quarter) if needs_name(rows).any() else None) for quarter, rows in quarters
+        ]
+        yield joined._replace(diagnoses=pd.concat(named, ignore_index=True))

@@ -23,6 +23,9 @@ class Span(NamedTuple):
     first: pd.Timestamp
     last: pd.Timestamp
 
+    def __str__(self) -> str:
+        return f"{self.first:%F}" if self.first == self.last else f"{self.first:%F} to {self.last:%F}"
+
 
 def has_data(workspace: Workspace, graph: str) -> bool:
     query = sa.select(CHANGES.c.change_id).where(CHANGES.c.kind.in_(INPUT_KINDS[graph])).limit(1)

@@ -6,6 +6,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.monitoring.ranking import KEY, QUANTILES, outlook, rank_fleet
+from dga_platform.pipeline.diagnoses import assessments
+from dga_platform.pipeline.progress import published_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.unit_registry import registry_entries
 from dga_platform.quality.gate import Rule
@@ -41,26 +43,32 @@ def _rankings(run: Run, reader: Transaction) -> Iterator[pd.DataFrame]:
         issued = FORECASTS.c.issued_on
         paths = sa.select(issued.label("day"), *FORECASTS.c["unit_id", "gas", "horizon_days", *QUANTILES.values()])
         ahead = outlook(gases, reader.read(paths.where(issued.between(first, last))))
-        yield rank_fleet(_verdicts(reader, pd.Timestamp(first), pd.Timestamp(last))).merge(ahead, how="left", on=KEY)
+        yield rank_fleet(_verdicts(run, reader, pd.Timestamp(first), pd.Timestamp(last))).merge(
+            ahead, how="left", on=KEY
+        )
 
 
-def _verdicts(reader: Transaction, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
+def _verdicts(run: Run, reader: Transaction, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
     verdict, monitor, cleaned = DIAGNOSES.c, MONITOR_STATES.c, CLEANED_DAYS.c
     last_lab = sa.select(sa.func.max(cleaned.day)).where(
         cleaned.unit_id == verdict.unit_id, cleaned.source == "lab", cleaned.day <= verdict.day
     )
-    rows = reader.read(
-        sa.select(
-            *verdict[*KEY, "status", "fault", "gas", "gassing", "severity", "is_unconfirmed", "sampled_on"],
-            monitor.state.label("monitor_state"),
-            last_lab.scalar_subquery().label("last_lab_on"),
-        )
+    today = reader.read(
+        sa.select(DIAGNOSES, monitor.state.label("monitor_state"), last_lab.scalar_subquery().label("last_lab_on"))
         .join(MONITOR_STATES, (monitor.day == verdict.day) & (monitor.unit_id == verdict.unit_id))
-        .where(verdict.day.between((first - DAY).date(), last.date()))
+        .where(verdict.day.between(first.date(), last.date()))
     )
-    before = rows[KEY].assign(
-        day=rows.day + DAY, previous_status=rows.status, previous_fault=rows.fault, was_known=True
+    before = pd.concat([*_day_before(run, reader, first - DAY), today])[[*KEY, "status", "fault"]]
+    before = before.assign(day=before.day + DAY, was_known=True)
+    today = today.merge(
+        before.rename(columns={"status": "previous_status", "fault": "previous_fault"}), how="left", on=KEY
     )
-    today = rows[rows.day >= first].merge(before, how="left", on=KEY)
     criticality = registry_entries(reader, today.unit_id).criticality.to_numpy(float)
     return today.assign(was_known=today.was_known.eq(True), criticality=criticality)
+
+
+def _day_before(run: Run, reader: Transaction, day: pd.Timestamp) -> list[pd.DataFrame]:
+    """Worked out afresh if that day was not run or is stale, so that a day run alone shows the same changes."""
+    if published_days(reader, "diagnoses", run.stage.graph).get(day, True):
+        return [each.diagnoses for each in assessments(run, reader, pd.DatetimeIndex([day]))]
+    return [reader.read(sa.select(*DIAGNOSES.c[*KEY, "status", "fault"]).where(DIAGNOSES.c.day == day.date()))]

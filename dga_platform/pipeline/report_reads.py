@@ -32,9 +32,8 @@ def read_fleet(reader: Reader, day: pd.Timestamp) -> pd.DataFrame:
     """A row per unit, in rank order."""
     ranking, monitor = FLEET_RANKING.c, MONITOR_STATES.c
     query = sa.select(
-        FLEET_RANKING,
-        *(each for each in DIAGNOSES.c if not each.primary_key),
-        monitor.state.label("monitor_state"),
+        *(each for each in ranking if each.name != "criticality"),
+        *(each for each in DIAGNOSES.c if each.name not in ranking),
         monitor.reason.label("monitor_reason"),
         monitor.last_reading_on,
     ).select_from(FLEET_RANKING)

@@ -68,9 +68,9 @@ def _clean_source(work: Uncleaned, source: str) -> tuple[pd.DataFrame, ...]:
     exclude(faulty.impossible(ppm), "sentinel", "a negative or impossible value stands for no result")
     censored = readings.below_limit.notna().to_numpy()
     exclude((faulty.no_result(ppm) & ~censored)[:, None], "sentinel", "zero in every gas stands for no result")
-    ppm[censored] *= ~readings.below_limit[censored].str.get_dummies().reindex(columns=GASES, fill_value=0).to_numpy(
-        bool
-    )
+    # "<5" says nothing of how much there is, so it must not pass a limit of 2.
+    undetected = readings.below_limit[censored].str.replace("<[^|]*", "", regex=True).str.get_dummies()
+    ppm[censored] *= ~undetected.reindex(columns=GASES, fill_value=0).to_numpy(bool)
     is_monitor = source == "monitor"
     if is_monitor:
         stuck = faulty.frozen(unit, readings.sampled_at.to_numpy(), ppm)

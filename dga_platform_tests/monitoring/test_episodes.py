@@ -76,7 +76,7 @@ def test_episodes_are_the_same_however_the_days_are_split(spells, split):
 
 def test_days_to_limit_by_hand():
     key = {"day": DAYS[0], "gas": "h2"}
-    levels = {"ppm": 60.0, "watch_ppm": 80.0, "act_ppm": 200.0, "rise_limit_ppm": 40.0}
+    levels = {"status": 1, "ppm": 60.0, "watch_ppm": 80.0, "act_ppm": 200.0, "rise_limit_ppm": 40.0}
     gases = pd.DataFrame(
         [key | levels | {"unit_id": name, "rise_ppm": rise} for name, rise in [("rising", 30), ("steady", 0)]]
     )

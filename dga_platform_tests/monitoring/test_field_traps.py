@@ -74,6 +74,7 @@ def units():
     yield lab("yearly", [900, 540, 175], c2h4=[20, 30, 160], ch4=[20, 25, 90])
     yield lab("yearly, steady", [900, 540, 175], c2h6=[300, 320, 290])
     yield lab("forgotten", [700])
+    yield lab("coarse lab", [10], c2h2="<5")
     yield monitor("own limit", h2=30)
 
 
@@ -250,6 +251,14 @@ def test_yearly_lab_samples_give_a_verdict_and_a_day_to_resample(fleet):
     ]
     assert verdict(fleet, "yearly, steady").status == 2
     assert rows(fleet, "fleet_status", unit_id="yearly, steady").resample_by.item() == LAST + 7 * DAY
+
+
+def test_a_value_below_a_coarse_detection_limit_passes_no_limit(fleet):
+    assert verdict(fleet, "coarse lab").status == 1
+
+
+def test_a_unit_over_its_upper_limit_has_no_days_left(fleet):
+    assert rows(fleet, "fleet_status", unit_id="arc")[["limit_gas", "days_to_limit"]].values.tolist() == [["c2h2", 0]]
 
 
 def test_a_units_own_limit_holds(fleet):

@@ -1,5 +1,5 @@
-"""Runs a day, and is killed in each stage in turn, just before that stage's first commit. Prints each stage's name after
-its death, and waits for a line before it goes on. Forking spares each victim the imports."""
+"""Runs a day, and is killed in each stage in turn, just before that stage's first commit. Prints each stage's name
+after its death, and waits for a line before it goes on. Forking spares each victim the imports."""
 
 import os
 import signal

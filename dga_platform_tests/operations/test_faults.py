@@ -11,8 +11,8 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 import pytest
-import sqlalchemy as sa
 
+from dga_platform.errors import UserError
 from dga_platform.pipeline.graphs import STAGES
 from dga_platform.simulation.fleet import simulate_fleet
 from dga_platform.simulation.meters import simulate_meters
@@ -96,14 +96,14 @@ def test_postgresql_stops_in_the_middle_of_a_stage(make_workspace, cluster, undi
         insert(transaction, table, frame)
 
     try:
-        with monkeypatch.context() as patch, pytest.raises(sa.exc.OperationalError):
+        with monkeypatch.context() as patch, pytest.raises(UserError, match="diagnoses failed"):
             patch.setattr(Transaction, "insert", stop_then_insert)
             dga("run")
         down = finished("status")
         assert down.returncode == 1 and down.stderr.count("\n") == 1 and "Connection refused" in down.stderr
     finally:
         cluster.start()
-    assert [each["asset"] for each in webhook.messages if each["event"] == "run failed"] == ["diagnoses"]
+    assert "diagnoses" in [each["asset"] for each in webhook.messages if each["event"] == "run failed"]
     assert_nothing_lost_or_half_done(workspace, undisturbed)
     assert_recovers(workspace, undisturbed)
 

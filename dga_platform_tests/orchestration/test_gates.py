@@ -6,7 +6,7 @@ import pytest
 
 from dga_platform.errors import UserError
 from dga_platform.monitoring import naming
-from dga_platform.pipeline import diagnoses
+from dga_platform.pipeline import diagnoses, imputed
 from dga_platform.pipeline.gate import BrokenStage, Gate
 from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.stage import Run
@@ -78,7 +78,7 @@ def test_a_broken_stage_publishes_nothing_and_is_heard_of(make_workspace, databa
     load(workspace, "readings", monitor("a"), monitor("b"), monitor("c"))
     dga("run", "--to", "2024-06-19")
     before = rows(workspace, "diagnoses")
-    with monkeypatch.context() as patch, pytest.raises(BrokenStage, match="4 of 6 rows failed"):
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="4 of 6 rows failed"):
         spoil(patch, ["a", "b"])
         dga("run", "--from", "2024-06-19")
     pd.testing.assert_frame_equal(rows(workspace, "diagnoses"), before)
@@ -95,6 +95,15 @@ def test_a_broken_stage_publishes_nothing_and_is_heard_of(make_workspace, databa
         Run(workspace, alarms, LAST, LAST).execute()
     dga("run")
     assert dga("status").exit_code == 0
+
+
+def test_alarms_do_not_wait_for_a_failed_forecast(make_workspace, monkeypatch):
+    workspace = make_workspace(QUICK)
+    load(workspace, "readings", monitor("a", c2h2=30))
+    monkeypatch.setattr(imputed, "seen_units", None)
+    with pytest.raises(UserError, match="imputed_values failed: TypeError"):
+        dga("run")
+    assert rows(workspace, "alarms").cause.tolist() == ["acetylene"]
 
 
 @pytest.mark.parametrize("spoilt", [{"ppm": None}, {"ppm": "many"}, {"ppm": float("inf")}, {"gas": "xenon"}])

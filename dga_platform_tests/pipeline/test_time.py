@@ -42,7 +42,7 @@ def test_a_day_run_alone_is_the_same(make_workspace):
     for workspace, first in [(alone, LAST - DAY), (within, LAST - 5 * DAY)]:
         load(workspace, "readings", eventful_readings())
         run_stages(workspace, first, LAST - DAY)
-    for name in ("diagnoses", "gas_assessments", "method_verdicts", "monitor_health"):
+    for name in ("diagnoses", "gas_assessments", "method_verdicts", "monitor_health", "fleet_ranking"):
         pd.testing.assert_frame_equal(rows(alone, name), rows(within, name, day=LAST - DAY))
 
 

@@ -134,8 +134,13 @@ FLEET_RANKING = table(
     "Each day's order of attention, with what to do and how long there is",
     *_day_and_unit(),
     column("rank", INTEGER, "1 needs attention first", low=1),
+    # Copied, so that a rank is never seen beside a verdict that a rerun has just replaced.
+    *like(DIAGNOSES, "status", "fault", "probability", "fault_set", "reason", "gas", "value_ppm", "limit_ppm"),
+    *like(DIAGNOSES, "standard", "gassing", "severity", "sampled_on"),
+    column("monitor_state", TEXT, "As in monitor_health"),
+    column("criticality", INTEGER, "From the unit registry", optional=True),
     column("change", TEXT, "worse, better, new fault, no data, data again or new; empty if none", optional=True),
-    column("previous_status", INTEGER, "The status on the day run before", optional=True),
+    column("previous_status", INTEGER, "The status on the day before", optional=True),
     column("action", TEXT, "The recommended action"),
     column("resample_by", DAY, "When the next lab sample is due"),
     column("limit_gas", TEXT, "The gas forecast to reach a limit first", optional=True),
@@ -149,15 +154,7 @@ FLEET_RANKING = table(
 FLEET_STATUS = view(
     "fleet_status",
     "The ranked fleet on the newest day",
-    *like(FLEET_RANKING, "rank", "unit_id", "day"),
-    *like(DIAGNOSES, "status", "fault", "probability", "fault_set"),
-    *like(FLEET_RANKING, "change", "previous_status"),
-    *like(DIAGNOSES, "reason", "gas", "value_ppm", "limit_ppm", "standard", "gassing", "severity", "sampled_on"),
-    *like(FLEET_RANKING, "action", "resample_by", "limit_gas", "next_limit_ppm"),
-    *like(FLEET_RANKING, "days_to_limit", "days_to_limit_earliest", "days_to_limit_latest"),
-    column("monitor_state", TEXT, "As in monitor_health"),
-    column("site", TEXT, "From the unit registry", optional=True),
-    column("criticality", INTEGER, "From the unit registry", optional=True),
+    *like(FLEET_RANKING),
 )
 
 ALARM_CONDITIONS = table(

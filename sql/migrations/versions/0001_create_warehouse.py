@@ -558,6 +558,64 @@ def upgrade() -> None:
         sa.Column("unit_id", sa.Text(), autoincrement=False, nullable=False, comment="The oil compartment"),
         sa.Column("rank", sa.Integer(), autoincrement=False, nullable=False, comment="1 needs attention first"),
         sa.Column(
+            "status",
+            sa.Integer(),
+            autoincrement=False,
+            nullable=True,
+            comment="1 routine, 2 watch, 3 act; empty without a trustworthy recent reading",
+        ),
+        sa.Column(
+            "fault",
+            sa.Text(),
+            autoincrement=False,
+            nullable=True,
+            comment="The recent increment's fault if gas is rising, else the total's; empty if none can be named",
+        ),
+        sa.Column(
+            "probability",
+            sa.Double(),
+            autoincrement=False,
+            nullable=True,
+            comment="Of that fault; empty when the rules decided",
+        ),
+        sa.Column("fault_set", sa.Text(), autoincrement=False, nullable=True, comment="The likely faults, joined by |"),
+        sa.Column("reason", sa.Text(), autoincrement=False, nullable=False, comment="Why, in plain words"),
+        sa.Column("gas", sa.Text(), autoincrement=False, nullable=True, comment="The gas that set the status"),
+        sa.Column(
+            "value_ppm",
+            sa.Double(),
+            autoincrement=False,
+            nullable=True,
+            comment="Its level, or its rise if that set the status [ppm]",
+        ),
+        sa.Column(
+            "limit_ppm",
+            sa.Double(),
+            autoincrement=False,
+            nullable=True,
+            comment="The limit that the value passed [ppm]",
+        ),
+        sa.Column("standard", sa.Text(), autoincrement=False, nullable=True, comment="Where the limit comes from"),
+        sa.Column(
+            "gassing",
+            sa.Double(),
+            autoincrement=False,
+            nullable=True,
+            comment="The largest rise as a multiple of its limit; over 1 is gassing",
+        ),
+        sa.Column(
+            "severity",
+            sa.Double(),
+            autoincrement=False,
+            nullable=True,
+            comment="The largest level as a multiple of its upper limit",
+        ),
+        sa.Column(
+            "sampled_on", sa.Date(), autoincrement=False, nullable=True, comment="The newest day with a reading used"
+        ),
+        sa.Column("monitor_state", sa.Text(), autoincrement=False, nullable=False, comment="As in monitor_health"),
+        sa.Column("criticality", sa.Integer(), autoincrement=False, nullable=True, comment="From the unit registry"),
+        sa.Column(
             "change",
             sa.Text(),
             autoincrement=False,
@@ -565,11 +623,7 @@ def upgrade() -> None:
             comment="worse, better, new fault, no data, data again or new; empty if none",
         ),
         sa.Column(
-            "previous_status",
-            sa.Integer(),
-            autoincrement=False,
-            nullable=True,
-            comment="The status on the day run before",
+            "previous_status", sa.Integer(), autoincrement=False, nullable=True, comment="The status on the day before"
         ),
         sa.Column("action", sa.Text(), autoincrement=False, nullable=False, comment="The recommended action"),
         sa.Column(

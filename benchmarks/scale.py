@@ -54,10 +54,8 @@ def timed(label: str, *words: object) -> float:
     seconds = time.perf_counter() - started
     if status:
         sys.exit(f"{label} failed")
-    print(
-        f"{label:28} {seconds:7.1f} s  {usage.ru_utime + usage.ru_stime:7.1f} s of CPU {usage.ru_maxrss / 2**20:5.2f} GB",
-        flush=True,
-    )
+    cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+    print(f"{label:28} {seconds:7.1f} s  {cpu:7.1f} s of CPU {memory:5.2f} GB", flush=True)
     return seconds
 
 

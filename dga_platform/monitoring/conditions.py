@@ -55,7 +55,8 @@ def gas_conditions(rows: pd.DataFrame, judged: Judgement) -> pd.DataFrame:
                 severity=np.where(opened, judged.status[at, gas], HOLDING).astype(int),
                 excess=np.where(opens[at], excess, 0).max(axis=1),
                 message=[
-                    finding(judged, row, each) if on else None for row, each, on in zip(at, gas, opened, strict=True)
+                    finding(judged, row, each) if on else None
+                    for row, each, on in zip(at.tolist(), gas, opened, strict=True)
                 ],
             )
         )

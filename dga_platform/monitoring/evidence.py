@@ -74,9 +74,8 @@ def _methods(samples: pd.DataFrame, detection: np.ndarray, rules: pd.DataFrame) 
     doubt = "low confidence: the methods differ, or gases are near their detection limits"
     verdicts = method_verdicts(samples, detection)
     arcs_on_noise = Samples.from_frame(samples, detection).acetylene_is_noise & (verdicts.dlt_code.fillna("0") >= "1")
-    return samples.join(verdicts).assign(
-        note=np.where((rules.low_confidence & rules.fault.notna()) | arcs_on_noise, doubt, None)
-    )
+    doubtful = (rules.low_confidence & rules.fault.notna()) | arcs_on_noise
+    return samples.join(verdicts).assign(note=pd.Series(doubt, samples.index, dtype=object).where(doubtful))
 
 
 def _in_words(findings: pd.DataFrame) -> list[str | None]:

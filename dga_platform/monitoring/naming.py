@@ -41,7 +41,8 @@ def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None") -> pd.Da
         (needs_name(diagnoses), " These gases cannot name a fault type."),
         (result.status > ROUTINE, " Carbon oxides point to the paper; they name no fault type."),
     ]
-    return result.assign(reason=result.reason + np.select(*zip(*endings, strict=True), ""))
+    cases, words = zip(*endings, strict=True)
+    return result.assign(reason=result.reason + np.select(cases, words, ""))
 
 
 def _name(gated: pd.DataFrame, basis: str, diagnoser: "Diagnoser | None") -> pd.DataFrame:

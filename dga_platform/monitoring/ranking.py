@@ -38,7 +38,7 @@ def rank_fleet(today: pd.DataFrame) -> pd.DataFrame:
     return ranked.assign(rank=ranked.groupby("day").cumcount() + 1)
 
 
-def _change(today: pd.DataFrame) -> np.ndarray:
+def _change(today: pd.DataFrame) -> pd.Series:
     now, before = today.status, today.previous_status
     changes = {
         "new": ~today.was_known,
@@ -48,7 +48,7 @@ def _change(today: pd.DataFrame) -> np.ndarray:
         "data again": now.notna() & before.isna(),
         "new fault": today.fault.notna() & today.previous_fault.notna() & (today.fault != today.previous_fault),
     }
-    return np.select(list(changes.values()), np.array(list(changes), dtype=object), None)
+    return pd.Series(np.select(list(changes.values()), list(changes), ""), today.index).replace("", None)
 
 
 def _advice(today: pd.DataFrame, gassing: pd.Series) -> tuple[np.ndarray, np.ndarray]:

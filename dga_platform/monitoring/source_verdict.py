@@ -42,7 +42,7 @@ def source_verdict(
     methods = standards_verdicts(rows, samples, trends, judged, strict, is_monitor=is_monitor)
 
     status, leading, every = judged.overall, judged.leading_gas, np.arange(len(rows))
-    abnormal = np.flatnonzero(status > ROUTINE)
+    abnormal = np.flatnonzero(status > ROUTINE).tolist()
     passed = [
         wording.limit_passed(
             judged, limits, row, leading[row], is_monitor=is_monitor, shares_tap_changer_oil=shares_oil[row]
@@ -54,7 +54,9 @@ def source_verdict(
     diagnoses = rows[["day", "unit_id", "is_mineral"]].assign(
         source=source,
         status=status,
-        reason=pd.array([wording.reason(judged, row, leading[row]) if status[row] > 0 else "" for row in every], "str"),
+        reason=pd.array(
+            [wording.reason(judged, row, leading[row]) if status[row] > 0 else "" for row in every.tolist()], "str"
+        ),
         gas=np.where(status > ROUTINE, np.array(GASES)[leading], None),
         gassing=np.fmax.reduce(judged.gassing * weight, axis=1),
         severity=np.fmax.reduce(judged.severity * weight, axis=1),

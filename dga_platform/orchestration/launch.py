@@ -47,7 +47,7 @@ def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
 def serve_ui(workspace: Workspace, port: int) -> NoReturn:
     """Become Dagster's web server and daemon, on loopback."""
     _prepare_environment(workspace)
-    location = ["--module-name", definitions.load_fn.__module__, "--working-directory", str(workspace.home)]
+    location = ["--module-name", f"{__package__}.definitions", "--working-directory", str(workspace.home)]
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, "-h", "127.0.0.1", "-p", str(port)])
 
 

@@ -21,7 +21,7 @@ def problems(workspace: Workspace) -> dict[str, str]:
     """Each kind of problem in `pipeline_health`, in words."""
     running = workspace.warehouse.is_held(RUN_LOCK)
     assets: dict[str, list[str]] = {}
-    found = {}
+    found: dict[str, str] = {}
     for row in workspace.warehouse.rows(sa.select(PIPELINE_HEALTH).order_by(PIPELINE_HEALTH.c.asset)):
         # The view must wait to call a run dead; we can see that nothing holds the lock.
         problem = "interrupted" if row.outcome == "running" and not running else row.problem

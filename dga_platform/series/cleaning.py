@@ -138,7 +138,7 @@ def _find_spikes(
 
 def _flags(readings: pd.DataFrame, values: np.ndarray, flag: str, reason: str | pd.Series) -> pd.DataFrame:
     rows = values.any(axis=1)
-    gases = ["|".join(np.array(GASES)[which]) for which in np.broadcast_to(values, (len(rows), len(GASES)))[rows]]
+    gases = ["|".join(np.array(GASES)[which]) for which in np.broadcast_to(values, (len(readings), len(GASES)))[rows]]
     flagged = readings.loc[rows, ["unit_id", "sampled_at", "source", "day"]]
     words = reason if isinstance(reason, str) else reason.reindex(flagged.index)
     return flagged.assign(flag=flag, gases=gases, is_excluded=True, known_on=flagged.day, reason=words)

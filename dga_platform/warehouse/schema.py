@@ -11,7 +11,8 @@ from dga_platform.gases import GAS_NAMES, GASES, MAX_PPM
 TABLES = sa.MetaData()
 VIEWS = sa.MetaData()
 
-TEXT, NUMBER, INTEGER, FLAG, DAY = sa.Text(), sa.Double(), sa.Integer(), sa.Boolean(), sa.Date()
+TEXT, INTEGER, FLAG, DAY = sa.Text(), sa.Integer(), sa.Boolean(), sa.Date()
+NUMBER: sa.Double[float] = sa.Double()
 BYTES, JSON = sa.LargeBinary(), sa.JSON()
 INSTANT = sa.DateTime(timezone=True).with_variant(sqlite.DATETIME(truncate_microseconds=True), "sqlite")
 # SQLite numbers rows by itself only in a key of exactly the type INTEGER.

@@ -91,19 +91,19 @@ def backfill_in_the_browser(url, first, last, screenshots):
         page.route(lambda address: not address.startswith(url), lambda route: route.abort())
         page.add_init_script("localStorage.setItem('communityNux', '1')")
         page.set_default_timeout(90_000)
-        expect.set_options(timeout=180_000)
+        expect.set_options(timeout=120_000)
         for graph, asset in [("meters", "meter_predictions"), ("transformers", "cleaned_days")]:
             page.goto(f"{url}/locations/dga_platform/jobs/{graph}_daily")
             expect(page.get_by_text(asset, exact=True).first).to_be_visible()
             page.screenshot(path=screenshots / f"{graph}.png")
         page.get_by_role("button", name="Materialize all").click()
-        page.get_by_placeholder("ex:").fill(f"[{first:%F}...{last:%F}]")
+        page.get_by_role("dialog").get_by_role("textbox").fill(f"[{first:%F}...{last:%F}]")
         page.keyboard.press("Enter")
         page.screenshot(path=screenshots / "launch.png")
-        page.get_by_test_id("launch-button").click()
-        page.wait_for_timeout(2000)
-        page.goto(f"{url}/runs")
-        expect(page.get_by_text("Success", exact=True)).to_have_count(2)
+        page.get_by_role("button", name="Launch backfill").click()
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        page.goto(f"{url}/runs?view=BACKFILLS")
+        expect(page.get_by_text("Success", exact=True).or_(page.get_by_text("Completed")).first).to_be_visible()
         page.screenshot(path=screenshots / "runs.png")
         page.goto(f"{url}/assets/diagnoses?view=checks")
         expect(page.get_by_text("great_expectations").first).to_be_visible()
@@ -139,7 +139,7 @@ def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(depl
         assert days_ranked() == {yesterday - days * DAY for days in range(4)}
 
         backfill_in_the_browser(deployment.url, yesterday - 20 * DAY, yesterday - 16 * DAY, tmp_path)
-        assert len(instance.get_runs()) == 2
+        wait_until(lambda: [run.is_success for run in instance.get_runs()] == [True, True])
     assert days_ranked() == {yesterday - days * DAY for days in [*range(4), *range(16, 21)]}
     assert rows(workspace, "quality_results", day=yesterday - 18 * DAY).passed.agg(["size", "all"]).all()
     with closing(psycopg2.connect(user="dga", dbname="dagster")) as connection, connection.cursor() as cursor:

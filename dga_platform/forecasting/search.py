@@ -22,7 +22,8 @@ SPACE: dict[str, BaseDistribution] = {
 }
 BATCH_SIZES = (8, 16, 32, 64, 128)
 ROUND = 4
-CHECKPOINTS = (5, 10, 20, 35, 50, 75, 100, 150, 200)
+# More or earlier checkpoints save more time, but stop the eventual winners on the noise of early epochs.
+CHECKPOINTS = (10, 25, 50, 100, 200)
 KEPT_SHARE = 0.25
 RANDOM_TRIALS = 9
 

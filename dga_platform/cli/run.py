@@ -36,17 +36,19 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
     from dga_platform.pipeline.progress import GRAPHS
 
     raw.take_in(workspace)
-    failures = []
+    due = []
     for graph in GRAPHS:
         spans = plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last)))
-        if not plan.has_data(workspace, graph):
+        if plan.has_data(workspace, graph):
+            due += [(graph, span) for span in spans]
+        else:
             log.info("%s: skipped, nothing has been imported", graph)
-            continue
-        for span in spans:
-            try:
-                run_graph(workspace, graph, span)
-                click.echo(f"{graph}: published {span}")
-            except UserError as error:
-                failures.append(f"{span}: {error}")
+    failures = []
+    for graph, span in due:
+        try:
+            run_graph(workspace, graph, span)
+            click.echo(f"{graph}: published {span}")
+        except UserError as error:
+            failures.append(f"{span}: {error}")
     if failures:
         raise UserError("; ".join(failures))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -13,6 +14,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
 
+from dga_platform.pipeline.graphs import stages_of
 from dga_platform_tests import postgres
 from dga_platform_tests.fleets import DAY, QUICK, load_simulation, rows
 from dga_platform_tests.operations.processes import BIN, ROOT, started, wait_until
@@ -92,9 +94,12 @@ def backfill_in_the_browser(url, first, last, screenshots):
         page.add_init_script("localStorage.setItem('communityNux', '1')")
         page.set_default_timeout(90_000)
         expect.set_options(timeout=120_000)
-        for graph, asset in [("meters", "meter_predictions"), ("transformers", "cleaned_days")]:
+        for graph in ("meters", "transformers"):
+            names = [stage.name for stage in stages_of(graph)]
             page.goto(f"{url}/locations/dga_platform/jobs/{graph}_daily")
-            expect(page.get_by_text(asset, exact=True).first).to_be_visible()
+            expect(page.get_by_role("button", name=f"View {len(names)} assets")).to_be_visible()
+            # Which nodes are drawn depends on the zoom.
+            expect(page.get_by_text(re.compile(f"^({'|'.join(names)})$")).first).to_be_visible()
             page.screenshot(path=screenshots / f"{graph}.png")
         page.get_by_role("button", name="Materialize all").click()
         page.get_by_role("dialog").get_by_role("textbox").fill(f"[{first:%F}...{last:%F}]")

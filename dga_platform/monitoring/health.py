@@ -73,7 +73,9 @@ def monitor_states(
         grid = flagged(names)
         bad, bad_today = np.minimum(recently(grid), count), grid[:, today].T.ravel()
         among = count
-        if state == "noisy":
+        if state == "clock":
+            found = bad > 0
+        elif state == "noisy":
             found = (bad >= NOISY_READINGS) & (bad >= NOISY_SHARE * count)
         else:
             # A day on which most readings failed is enough, however well the days before it went.
@@ -87,6 +89,9 @@ def monitor_states(
     silent = count == 0
     states.loc[silent, "state"] = "silent"
     states.loc[silent, "reason"] = "No reading since " + states.last_reading_on[silent].dt.strftime("%F")
+    mistimed = silent & (np.take_along_axis(flagged(["clock"]), heard[:, today].clip(min=0), axis=1).T.ravel() > 0)
+    states.loc[mistimed, "state"] = "clock"
+    states.loc[mistimed, "reason"] += " has had a possible time stamp"
     states.loc[states.last_reading_on.isna(), ["state", "reason"]] = (
         "no monitor",
         "No monitor has reported for this unit",

@@ -1,6 +1,5 @@
 """The alarm stage."""
 
-
 import pandas as pd
 import sqlalchemy as sa
 

@@ -1,6 +1,5 @@
 """Tells the webhook of each new or worsened alarm, once."""
 
-
 import pandas as pd
 import sqlalchemy as sa
 

@@ -22,7 +22,7 @@ from dga_platform.warehouse.tables.series import (
     SEEN_UNITS,
 )
 
-READING_COLUMNS = ["unit_id", "sampled_at", "source", "below_limit", "quality", "received_at"]
+READING_COLUMNS = ["unit_id", "sampled_at", "source", "below_limit", "quality", "received_at", "import_id"]
 NOT_FORESEEN = Rule("nothing is known before its day", lambda rows: rows.known_on >= rows.day)
 HAS_REASON = Rule("every flag has a reason", lambda rows: rows.reason.str.len() > 0)
 
@@ -80,22 +80,34 @@ def _first_days(run: Run, transaction: Transaction, unit_ids: Sequence[str]) -> 
     return run.workspace.day_of(found.set_index("unit_id").min(axis=1).dropna())
 
 
-def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
-    begin = run.workspace.start_of(start - cleaning.LOOKBACK_DAYS * DAY)
-    end = run.workspace.start_of(run.horizon + DAY)
+def _readings(run: Run, reader: Transaction, unit_ids: list[str], first: pd.Timestamp) -> pd.DataFrame:
+    begin, end = run.workspace.start_of(first), run.workspace.start_of(run.horizon + DAY)
     sampled_at, received_at = READINGS.c.sampled_at, READINGS.c.received_at
-    own = sa.select(*(READINGS.c[name] for name in [*READING_COLUMNS, *ppm_columns(), *AUXILIARY_COLUMNS])).where(
-        READINGS.c.unit_id.in_(unit_ids)
-    )
-    readings = transaction.read(
+    own = sa.select(*READINGS.c[*READING_COLUMNS, *ppm_columns(), *AUXILIARY_COLUMNS])
+    own = own.where(READINGS.c.unit_id.in_(unit_ids))
+    readings = reader.read(
         sa.union_all(
             own.where(sampled_at >= max(begin, faulty.EARLIEST_CLOCK), sampled_at < end),
-            own.where(sampled_at < faulty.EARLIEST_CLOCK, received_at >= begin, received_at < end),
-            own.where(sampled_at >= end, received_at < end),
+            own.where(sampled_at < faulty.EARLIEST_CLOCK, received_at >= begin),
+            own.where(
+                sampled_at >= end, (received_at < end) | (sampled_at > pd.Timestamp.now("UTC").tz_localize(None))
+            ),
         )
     )
-    readings["day"] = run.workspace.day_of(readings.sampled_at.mask(faulty.wrong_clock(readings), readings.received_at))
+    moments, mistimed = readings.sampled_at.copy(), readings[faulty.wrong_clock(readings)]
+    if len(mistimed):
+        # A reading with a wrong clock belongs with the newest sound one that came with it, or else to its receipt.
+        batch = READINGS.c["unit_id", "import_id"]
+        newest = sa.select(*batch, sa.func.max(sampled_at).label("newest")).group_by(*batch)
+        sound = READINGS.c.unit_id.in_(set(mistimed.unit_id)), sampled_at.between(faulty.EARLIEST_CLOCK, received_at)
+        beside = mistimed.merge(reader.read(newest.where(*sound)), how="left")
+        moments[mistimed.index] = beside.newest.fillna(beside.received_at).to_numpy()
+    readings["day"] = run.workspace.day_of(moments)
+    return readings[readings.day.between(first, run.horizon)]
 
+
+def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
+    readings = _readings(run, transaction, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY)
     levels, earlier = REFERENCE_LEVELS.c, REFERENCE_LEVELS.alias().c
     series = sa.values(sa.column("unit_id", sa.Text), sa.column("source", sa.Text), name="series")
     asked = series.data([(name, source) for name in unit_ids for source in ("monitor", "lab")]).cte().c
@@ -112,9 +124,7 @@ def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Tim
         .join(SEEN_UNITS, SEEN_UNITS.c.unit_id == EVENTS.c.unit_id)
         .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, run.horizon.date()))
     )
-    return cleaning.Uncleaned(
-        start, readings[readings.day <= run.horizon], transaction.read(references), transaction.read(events)
-    )
+    return cleaning.Uncleaned(start, readings, transaction.read(references), transaction.read(events))
 
 
 def _forget(transaction: Transaction, unit_ids: Sequence[str], start: pd.Timestamp) -> None:

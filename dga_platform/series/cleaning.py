@@ -24,7 +24,7 @@ class Uncleaned:
     """What is needed to clean some units from the day `start` on."""
 
     start: pd.Timestamp
-    readings: pd.DataFrame  # from LOOKBACK_DAYS earlier, with `day`: for a wrong clock, the day of receipt
+    readings: pd.DataFrame  # from LOOKBACK_DAYS earlier, with the `day` that each counts on
     references: pd.DataFrame  # each series' last row of `Cleaned.references` before the replayed days
     events: pd.DataFrame  # logged maintenance
 

@@ -31,8 +31,8 @@ def no_result(ppm: np.ndarray) -> np.ndarray:
 
 
 def reads_air(ppm: np.ndarray) -> np.ndarray:
-    """No hydrogen or CO beside at least air's CO2. Freshly degassed oil is as low in both, but far lower in CO2."""
-    return (ppm[:, H2] < 1) & (ppm[:, CO] < 5) & (ppm[:, CO2] > 100 * ppm[:, CO]) & (ppm[:, CO2] > 300)
+    """No hydrogen or CO, beside a hundred times as much CO2. Degassed oil is as low in both, but low in CO2 too."""
+    return (ppm[:, H2] < 1) & (ppm[:, CO] < 5) & (ppm[:, CO2] > 100 * ppm[:, CO])
 
 
 def frozen(unit: np.ndarray, time: np.ndarray, ppm: np.ndarray) -> np.ndarray:

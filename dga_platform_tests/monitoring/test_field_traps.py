@@ -94,14 +94,11 @@ def fleet(tmp_path_factory):
             {"unit_id": ["tap changer", "tap changer rising", "never heard"], "tap_changer": "communicating"}
         )
         load(workspace, "units", esters, tap_changers)
-        # What a device would have said of these readings, and when they would have come in.
+        # What a device would have said of these readings.
         with workspace.warehouse.write() as transaction:
             reading = READINGS.c
             transaction.execute(
                 READINGS.update().where(reading.unit_id == "invalid", reading.co_ppm == 0).values(quality="invalid")
-            )
-            transaction.execute(
-                READINGS.update().where(reading.sampled_at < pd.Timestamp("1980")).values(received_at=LAST)
             )
         run_stages(workspace, FIRST, LAST, until="alarms")
         run_stages(workspace, LAST, until="fleet_status")

@@ -29,7 +29,7 @@ READING_FLAGS = table(
     column("sampled_at", INSTANT, "The reading's time stamp", key=True),
     column("source", TEXT, "monitor or lab", key=True),
     column("flag", TEXT, "sentinel, quality, clock, dead, stuck, jump or spike", key=True),
-    column("day", DAY, "The reading's day; for a wrong clock, the day it was received"),
+    column("day", DAY, "The reading's day; for a wrong clock, that of the readings it came with"),
     column("gases", TEXT, "The gases concerned, joined by |"),
     column("is_excluded", FLAG, "Whether those values are kept out of the analysis"),
     column("known_on", DAY, "The day on which the flag could first be set"),

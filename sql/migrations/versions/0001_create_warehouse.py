@@ -1881,7 +1881,7 @@ def upgrade() -> None:
             sa.Date(),
             autoincrement=False,
             nullable=False,
-            comment="The reading's day; for a wrong clock, the day it was received",
+            comment="The reading's day; for a wrong clock, that of the readings it came with",
         ),
         sa.Column("gases", sa.Text(), autoincrement=False, nullable=False, comment="The gases concerned, joined by |"),
         sa.Column(

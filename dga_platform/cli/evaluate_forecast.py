@@ -20,7 +20,7 @@ def command(unit_ids: tuple[str, ...], units: int, folds: int, through: datetime
     """Compare the default forecaster with LSTMs, a back-propagation network, SVR and XGBoost.
 
     Each is fitted and then scored on the last 65 days, one day ahead, and on rolling origins at every horizon. Allow
-    half a minute for each unit and fold.
+    up to a minute for each unit and fold.
     """
     import pandas as pd
 

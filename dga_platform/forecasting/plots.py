@@ -14,10 +14,10 @@ def ratio_plot(pooled: pd.DataFrame) -> Figure:
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, ((split, horizon), rows) in zip(row, panels, strict=True):
         colours = ["tab:orange" if method == "default" else "tab:blue" for method in rows.method]
-        axes.bar_label(axes.barh(rows.method, rows.error_ratio, color=colours), fmt="%.2f", padding=2)
+        bars = axes.barh(rows.method, rows.error_ratio, color=colours)
+        axes.bar_label(bars, fmt="%.2f", label_type="center", color="white")
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set_title(f"{split} split, {horizon}-day forecasts", fontsize=10)
-        axes.margins(x=0.2)
     row[0].invert_yaxis()
     figure.supxlabel('Mean absolute error over that of "no change"; lower is better', fontsize=10)
     return figure

@@ -4,6 +4,7 @@ A round's trials depend only on earlier rounds. So a search gives the same resul
 not it was interrupted.
 """
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,8 +23,7 @@ SPACE: dict[str, BaseDistribution] = {
 }
 BATCH_SIZES = (8, 16, 32, 64, 128)
 ROUND = 4
-# More or earlier checkpoints save more time, but stop the eventual winners on the noise of early epochs.
-CHECKPOINTS = (10, 25, 50, 100, 200)
+CHECKPOINTS = (25, 50, 100, 200)  # epochs, at the untuned batch size
 KEPT_SHARE = 0.25
 RANDOM_TRIALS = 9
 
@@ -68,7 +68,10 @@ class Attempt:
         if time.time() > self.deadline:
             return None
         started, losses = time.thread_time(), {}
-        epochs = [*(epoch for epoch in CHECKPOINTS if epoch < self.size.epochs), self.size.epochs]
+        epochs = [
+            *(epoch for epoch in checkpoints(self.problem, self.size) if epoch < self.size.epochs),
+            self.size.epochs,
+        ]
         for epoch, loss in zip(epochs, self.problem.losses(self.size, epochs), strict=True):
             losses[epoch] = loss
             if loss > self.limits.get(epoch, np.inf):
@@ -87,15 +90,26 @@ def next_round(
         return [Attempt(problem, 0, problem.default, {}, deadline) for _ in waiting[:1]]
     start = waiting[0] - (waiting[0] - 1) % ROUND
     earlier = sorted((trial for trial in done if trial.number < start), key=lambda trial: trial.number)
-    limits = pruning_limits(earlier) if prune else {}
-    sizes = enumerate(_suggest(problem, earlier, seed), start)
-    return [Attempt(problem, number, size, limits, deadline) for number, size in sizes if number in waiting]
+    limits = pruning_limits(problem, earlier if prune else [])
+    return [
+        Attempt(problem, number, size, dict(zip(checkpoints(problem, size), limits, strict=True)), deadline)
+        for number, size in enumerate(_suggest(problem, earlier, seed), start)
+        if number in waiting
+    ]
 
 
-def pruning_limits(earlier: Sequence[Trial]) -> dict[int, float]:
+def checkpoints(problem: Problem, size: Hyperparameters) -> list[int]:
+    """Trials are compared after equally many steps. After equally many epochs, large batches would always lose."""
+    return [math.ceil(epoch * size.batch_size / problem.default.batch_size) for epoch in CHECKPOINTS]
+
+
+def pruning_limits(problem: Problem, earlier: Sequence[Trial]) -> list[float]:
     """At each checkpoint, a trial must be among the best quarter of those that got there before it."""
-    reached = {epoch: [trial.losses[epoch] for trial in earlier if epoch in trial.losses] for epoch in CHECKPOINTS}
-    return {epoch: float(np.quantile(losses, KEPT_SHARE)) for epoch, losses in reached.items() if losses}
+    reached: list[list[float]] = [[] for _ in CHECKPOINTS]
+    for trial in earlier:
+        for losses, epoch in zip(reached, checkpoints(problem, trial.size), strict=True):
+            losses += [trial.losses[epoch]] if epoch in trial.losses else []
+    return [float(np.quantile(losses, KEPT_SHARE)) if losses else np.inf for losses in reached]
 
 
 def best(trials: Sequence[Trial]) -> Trial:

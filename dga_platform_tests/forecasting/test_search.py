@@ -29,7 +29,12 @@ def test_hopeless_trials_stop_early_and_the_optimum_is_found():
     assert trials[0].size == Bowl.default
     assert abs(search.best(trials).size.first_layer - 200) <= 3 and not search.best(trials).is_pruned
     hopeless = [trial for trial in trials[9:] if abs(trial.size.first_layer - 200) > 60]
-    assert hopeless and all(list(trial.losses) == [search.CHECKPOINTS[0]] for trial in hopeless)
+    assert hopeless and all(len(trial.losses) == 1 for trial in hopeless)
+
+
+def test_trials_are_compared_after_equally_many_steps():
+    first = [search.checkpoints(Bowl(), Hyperparameters(1, 1, batch, 300))[0] for batch in (8, 32, 128)]
+    assert first == [7, 25, 100]
 
 
 def test_the_space_is_the_papers():

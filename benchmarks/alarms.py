@@ -11,7 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.pipeline.graphs import stages_of
-from dga_platform.pipeline.imports import import_file
+from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.pipeline.stage import Run
 from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.warehouse.tables.monitoring import ALARM_UPDATES, DIAGNOSES

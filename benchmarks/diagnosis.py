@@ -20,11 +20,11 @@ import pandas as pd
 
 from dga_platform.diagnosis.features import COLUMNS
 from dga_platform.intake.settings import ReadOptions
-from dga_platform.pipeline.evaluate_diagnosis import evaluate_diagnosis
-from dga_platform.pipeline.fault_model import fault_model, imported_cases, training_cases
-from dga_platform.pipeline.imports import import_file
-from dga_platform.pipeline.raw import readings
+from dga_platform.pipeline.inputs.imports import import_file
+from dga_platform.pipeline.inputs.raw import readings
 from dga_platform.pipeline.stage import Run
+from dga_platform.pipeline.studies.evaluate_diagnosis import evaluate_diagnosis
+from dga_platform.pipeline.transformers.fault_model import fault_model, imported_cases, training_cases
 from dga_platform.workspace import Workspace
 
 DAY = pd.Timestamp("2025-06-30")

@@ -17,17 +17,17 @@ from dga_platform.forecasting import scores
 from dga_platform.forecasting.recipe import RECIPE_DAYS
 from dga_platform.gases import ppm_columns
 from dga_platform.imputation.filling import fill_panel
-from dga_platform.imputation.gaps import family_of
 from dga_platform.imputation.rivals import RIVALS, STRAIGHT_LINE, Fill
 from dga_platform.imputation.trials import CUTS, TEMPORAL, hide
 from dga_platform.intake.settings import ReadOptions
-from dga_platform.pipeline.cleaned import cleaned_days
-from dga_platform.pipeline.evaluate_gaps import cleaned_history, hidden_outcomes, pooled, series_scores
-from dga_platform.pipeline.imports import import_file
-from dga_platform.pipeline.imputed import imputed_values
-from dga_platform.pipeline.raw import readings
+from dga_platform.pipeline.inputs.imports import import_file
+from dga_platform.pipeline.inputs.raw import readings
 from dga_platform.pipeline.stage import DAY, Run
+from dga_platform.pipeline.studies.evaluate_gaps import cleaned_history, hidden_outcomes, pooled, series_scores
+from dga_platform.pipeline.transformers.cleaned import cleaned_days
+from dga_platform.pipeline.transformers.imputed import imputed_values
 from dga_platform.simulation.fleet import simulate_fleet
+from dga_platform.units import transformer_of
 from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.workspace import Workspace
 
@@ -72,7 +72,7 @@ def accuracy(workspace: Workspace, folder: Path) -> None:
     line = {STRAIGHT_LINE: RIVALS[STRAIGHT_LINE]}
     rows = pd.concat([hidden_outcomes(history, through - shift * DAY, WINDOWS, line) for shift in SHIFTS])
     ours = series_scores(rows[rows.method == TEMPORAL])
-    ours = pd.concat([ours.assign(transformer=ours.unit_id.map(family_of)), ours.assign(transformer="all")])
+    ours = pd.concat([ours.assign(transformer=ours.unit_id.map(transformer_of)), ours.assign(transformer="all")])
     summary = scores.summary(ours, ["transformer", "test"])
     for measure in ("error_ratio", "in_band"):
         print(f"\n{TEMPORAL}, with the windows in {len(SHIFTS)} positions: {measure}")

@@ -8,7 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.gases import GASES, ppm_columns
-from dga_platform.pipeline.imports import import_file
+from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.simulation.fleet import simulate_fleet
 from dga_platform.simulation.meters import simulate_meters
 from dga_platform.warehouse import catalog

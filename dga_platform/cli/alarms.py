@@ -11,7 +11,7 @@ def command(context: click.Context, everything: bool) -> None:
     """List the open alarms; acknowledge or shelve one."""
     if context.invoked_subcommand:
         return
-    from dga_platform.pipeline.alarm_answers import list_alarms
+    from dga_platform.pipeline.transformers.alarm_answers import list_alarms
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:
@@ -49,7 +49,7 @@ def shelve(unit: str, cause: str | None, days: int, comment: str) -> None:
 
 
 def _answer(unit: str, cause: str | None, comment: str | None, days: int | None) -> None:
-    from dga_platform.pipeline.alarm_answers import answer_alarm
+    from dga_platform.pipeline.transformers.alarm_answers import answer_alarm
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:

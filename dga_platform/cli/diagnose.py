@@ -18,7 +18,7 @@ def command(file: Path, options: "ReadOptions") -> None:
     FILE needs only gas columns. Each row gets a fault, its probability, a set of likely faults, the evidence and each
     method's own verdict. The rules decide until `dga import cases` and `dga run` have trained a better diagnoser.
     """
-    from dga_platform.pipeline.diagnose_file import as_csv, diagnose_file
+    from dga_platform.pipeline.transformers.diagnose_file import as_csv, diagnose_file
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:

@@ -12,7 +12,7 @@ def command(folds: int, by_source: bool, only: tuple[str, ...]) -> None:
     standards are scored on held-out cases, with near-duplicates on one side of every split. All of them take a few
     minutes for each thousand cases.
     """
-    from dga_platform.pipeline.evaluate_diagnosis import as_text, evaluate_diagnosis
+    from dga_platform.pipeline.studies.evaluate_diagnosis import as_text, evaluate_diagnosis
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:

@@ -24,7 +24,7 @@ def command(unit_ids: tuple[str, ...], units: int, folds: int, through: datetime
     """
     import pandas as pd
 
-    from dga_platform.pipeline.evaluate_forecast import evaluate_forecast
+    from dga_platform.pipeline.studies.evaluate_forecast import evaluate_forecast
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:

@@ -17,7 +17,7 @@ def command(units: int, windows: int, forecast: bool, lstm_series: int) -> None:
     Measured values are hidden and filled again, and forecasts are made from each method's fills. Scores go to the
     table gap_evaluations, and plots to reports/evaluation.
     """
-    from dga_platform.pipeline.evaluate_gaps import as_text, evaluate_gaps
+    from dga_platform.pipeline.studies.evaluate_gaps import as_text, evaluate_gaps
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:

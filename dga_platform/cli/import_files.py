@@ -69,7 +69,7 @@ def command(words: tuple[str, ...], options: "ReadOptions", dry_run: bool, undo:
     if not (undo or is_listing or (kind and targets)):
         raise click.UsageError(f"give a KIND ({', '.join(KINDS)}) and at least one FILE")
 
-    from dga_platform.pipeline.imports import recent_imports, undo_import
+    from dga_platform.pipeline.inputs.imports import recent_imports, undo_import
     from dga_platform.workspace import Workspace
 
     if is_listing:
@@ -84,7 +84,7 @@ def command(words: tuple[str, ...], options: "ReadOptions", dry_run: bool, undo:
 
 
 def _import(kind: str, paths: list[Path], options: "ReadOptions", dry_run: bool) -> None:
-    from dga_platform.pipeline.imports import import_file
+    from dga_platform.pipeline.inputs.imports import import_file
     from dga_platform.workspace import Workspace
 
     workspace, refusals = Workspace.from_environment(), []

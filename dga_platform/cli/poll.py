@@ -11,7 +11,7 @@ def command() -> None:
 
     A device that fails holds up no other, and shows in monitor_health. The command fails only if none answers.
     """
-    from dga_platform.pipeline.poll import poll
+    from dga_platform.pipeline.inputs.poll import poll
     from dga_platform.workspace import Workspace
 
     workspace = Workspace.from_environment()

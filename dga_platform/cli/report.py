@@ -20,8 +20,8 @@ def command(day: datetime | None, **windows: int | None) -> None:
     """
     import pandas as pd
 
-    from dga_platform.pipeline.meter_report import write_meter_report
-    from dga_platform.pipeline.report import write_report
+    from dga_platform.pipeline.meters.report import write_meter_report
+    from dga_platform.pipeline.transformers.report import write_report
     from dga_platform.workspace import Workspace
 
     workspace = Workspace.from_environment()

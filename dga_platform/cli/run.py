@@ -32,7 +32,8 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
     import pandas as pd
 
     from dga_platform.orchestration.launch import run_graph
-    from dga_platform.pipeline import plan, raw
+    from dga_platform.pipeline import plan
+    from dga_platform.pipeline.inputs import raw
     from dga_platform.pipeline.progress import GRAPHS
 
     raw.take_in(workspace)

@@ -28,7 +28,7 @@ def command(
     """
     import pandas as pd
 
-    from dga_platform.pipeline.tuning import tune
+    from dga_platform.pipeline.studies.tuning import tune
     from dga_platform.workspace import Workspace
 
     last = pd.Timestamp(through) if through else None

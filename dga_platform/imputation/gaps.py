@@ -51,8 +51,3 @@ def find_gaps(panel: Panel, closing: range | None = None) -> Iterator[Gap]:
     for (unit, first, closes), lost in gases.items():
         if not panel.restarts[unit, first : closes + 1].any():
             yield Gap(unit, first, closes, tuple(lost))
-
-
-def family_of(unit_id: str) -> str:
-    """What sister phases have in common."""
-    return unit_id.partition("/")[0]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from dga_platform.monitoring.status import ACT, IS_FAULT_GAS, ROUTINE, WATCH, Judgement
+from dga_platform.monitoring.status import ACT, IS_ETHANE, IS_FAULT_GAS, ROUTINE, WATCH, Judgement
 from dga_platform.monitoring.trends import IS_ACETYLENE
 from dga_platform.monitoring.wording import finding
 
@@ -26,7 +26,7 @@ def gas_conditions(rows: pd.DataFrame, judged: Judgement) -> pd.DataFrame:
     gassing, severity = np.nan_to_num(judged.gassing), np.nan_to_num(judged.severity)
     # One unconfirmed reading is worth an alarm only if it is acetylene.
     rising = (gassing > 1) & (judged.status > ROUTINE) & (~judged.is_unconfirmed | IS_ACETYLENE)
-    rising &= ~judged.is_slow | (judged.status == ACT)
+    rising &= ~(judged.is_slow | IS_ETHANE) | (judged.status == ACT)
     high = (severity > 1) & (~judged.is_unconfirmed | IS_ACETYLENE)
     still_rising, still_high = (gassing > RISE_HOLDS) & ~judged.is_slow, severity > LEVEL_HOLDS
     others = IS_FAULT_GAS & ~IS_ACETYLENE

@@ -15,7 +15,7 @@ MONITOR_DAYS = 200
 # Each rise starts from the median of these days before the newest: about 1, 7, 30 and 180 days back.
 MONITOR_WINDOWS = (range(1, 2), range(5, 10), range(26, 35), range(170, 191))
 # A rise counts from the top of a gas's ordinary wander, as seen over this long before its window.
-WANDER_DAYS, WANDER_QUANTILE = 100, 0.95
+WANDER_DAYS, WANDER_QUANTILE, SETTLED_DAYS = 100, 0.95, 5
 # Until there is history to measure noise in, it is taken as this share of the level.
 UNKNOWN_NOISE = 0.4
 # How many noise floors each must clear. The first may rest on one reading.
@@ -84,8 +84,8 @@ def monitor_trends(
         at = np.take_along_axis(nearest, (newest[:, None] - np.array(window)[:, None]).clip(min=0), axis=1)
         earlier.append(nan_median(np.where(at >= 0, np.take_along_axis(current, at, axis=1), np.nan), axis=1))
         days.append(newest - at[:, len(window) // 2])
-        ago = newest[:, None] - day
-        before = (ago >= max(window.start, 5)) & (ago < window.start + WANDER_DAYS)
+        until = np.minimum(at[:, 0], newest - SETTLED_DAYS)[:, None]
+        before = (day <= until) & (day > until - WANDER_DAYS)
         tops.append(_top(np.where(before, highs if window.start == 1 else np.where(usable, current, np.nan), np.nan)))
     start = np.stack(earlier, axis=1)
     # Old acetylene must not mask a new arc.

@@ -2,14 +2,14 @@
 
 import dagster as dg
 
-from dga_platform.pipeline.import_log import COUNTS
+from dga_platform.pipeline.inputs.import_log import COUNTS
 from dga_platform.workspace import Settings, Workspace
 
 
 @dg.op
 def poll_devices(context: dg.OpExecutionContext) -> None:
     """Read each device's latest analysis. A device that fails is logged, and shows in monitor_health."""
-    from dga_platform.pipeline.poll import poll
+    from dga_platform.pipeline.inputs.poll import poll
 
     polled, summary = poll(Workspace.from_environment())
     failed = [each for each in polled if each.problem]

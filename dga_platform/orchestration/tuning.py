@@ -20,7 +20,7 @@ class TuningConfig(dg.Config):
 
 @dg.op(description="Bayesian search over layer sizes, batch size and epochs. Launch it again to resume.")
 def search_hyperparameters(context: dg.OpExecutionContext, config: TuningConfig) -> None:
-    from dga_platform.pipeline.tuning import tune
+    from dga_platform.pipeline.studies.tuning import tune
 
     through = pd.to_datetime(config.through, format="%Y-%m-%d") if config.through else None
     with Workspace.from_environment() as workspace:

@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from dga_platform.pipeline.imports import import_file
+from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.simulation.fleet import CYCLE, simulate_fleet
 from dga_platform.simulation.meters import simulate_meters
 from dga_platform.warehouse import state

@@ -1,22 +1,22 @@
 """The stages of the two asset graphs."""
 
-from dga_platform.pipeline import (
+from dga_platform.pipeline.inputs import raw
+from dga_platform.pipeline.meters import network as meter_network
+from dga_platform.pipeline.meters import predictions as meter_predictions
+from dga_platform.pipeline.meters import rates as meter_rates
+from dga_platform.pipeline.meters import records as meter_records
+from dga_platform.pipeline.meters import report as meter_report
+from dga_platform.pipeline.stage import Stage
+from dga_platform.pipeline.transformers import (
     alarms,
     cleaned,
     diagnoses,
     fault_model,
     forecasts,
     imputed,
-    meter_network,
-    meter_predictions,
-    meter_rates,
-    meter_records,
-    meter_report,
     ranking,
-    raw,
     report,
 )
-from dga_platform.pipeline.stage import Stage
 
 # Each comes after those that it reads.
 STAGES: list[Stage] = [

@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.graphs import stages_of
-from dga_platform.pipeline.history import newest_day_with_readings
+from dga_platform.pipeline.inputs.raw import has_waiting_input
 from dga_platform.pipeline.progress import INPUT_KINDS, progress_of, published_days
-from dga_platform.pipeline.raw import has_waiting_input
 from dga_platform.pipeline.stage import DAY
+from dga_platform.pipeline.transformers.history import newest_day_with_readings
 from dga_platform.warehouse.tables.operations import CHANGES
 from dga_platform.workspace import Workspace
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from dga_platform.gases import GASES
 from dga_platform.standards.settings import LimitOverrides, LimitSettings
+from dga_platform.units import transformer_of
 
 DLT_GASES = (*GASES, "thc")
 OIL_DENSITY_T_PER_M3 = 0.89
@@ -96,7 +97,7 @@ def _scopes(unit_ids: pd.Series, settings: LimitSettings) -> Iterator[tuple[slic
     yield slice(None), settings
     if settings.units:
         for unit_id, rows in unit_ids.groupby(unit_ids.to_numpy()).indices.items():
-            for name in dict.fromkeys([str(unit_id).partition("/")[0], str(unit_id)]):
+            for name in dict.fromkeys([transformer_of(str(unit_id)), str(unit_id)]):
                 if name in settings.units:
                     yield np.asarray(rows), settings.units[name]
 

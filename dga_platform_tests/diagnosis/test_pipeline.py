@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from dga_platform.diagnosis import training
 from dga_platform.diagnosis.members import PUBLISHED
 from dga_platform.errors import UserError
-from dga_platform.pipeline.fault_model import load_diagnoser
+from dga_platform.pipeline.transformers.fault_model import load_diagnoser
 from dga_platform.warehouse.registry import load_model
 from dga_platform.warehouse.tables.cases import DIAGNOSIS_EVALUATIONS
 from dga_platform.warehouse.tables.intake import FAULT_CASES

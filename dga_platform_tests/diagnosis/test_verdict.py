@@ -116,7 +116,7 @@ def test_the_users_limits_move_the_gate():
 def test_the_rules_and_too_few_cases_load_no_heavy_library():
     script = """
 import sys
-import dga_platform.pipeline.fault_model
+import dga_platform.pipeline.transformers.fault_model
 from dga_platform.diagnosis.training import train_diagnoser
 from dga_platform.diagnosis.verdict import diagnose
 from dga_platform_tests.diagnosis.simulated import simulated_cases

@@ -8,7 +8,7 @@ from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform.gases import ppm_columns
 from dga_platform.imputation.rivals import RIVALS
 from dga_platform.intake.settings import ReadOptions
-from dga_platform.pipeline.imports import import_file, undo_import
+from dga_platform.pipeline.inputs.imports import import_file, undo_import
 from dga_platform.warehouse.tables.gaps import GAP_EVALUATIONS
 from dga_platform.warehouse.tables.series import DAILY_GAS, IMPUTED_VALUES
 from dga_platform_tests.imputation.series import START, day, gases, without

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from dga_platform.intake.readings import READING_FILES, reading_batches
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.intake.table import open_table
-from dga_platform.pipeline.imports import import_file
+from dga_platform.pipeline.inputs.imports import import_file
 
 
 def write(folder, content, name="file.csv", encoding="utf-8"):

@@ -7,7 +7,7 @@ from dga_platform.errors import UserError
 from dga_platform.intake.devices import poll_device, poll_devices
 from dga_platform.intake.settings import DeviceSettings
 from dga_platform.orchestration.polling import polling_job
-from dga_platform.pipeline.poll import poll
+from dga_platform.pipeline.inputs.poll import poll
 from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, READINGS
 from dga_platform_tests.intake import monitors
 from dga_platform_tests.intake.helpers import counts, stored

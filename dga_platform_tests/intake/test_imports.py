@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dga_platform.errors import UserError
 from dga_platform.intake import spool
-from dga_platform.pipeline.imports import undo_import
+from dga_platform.pipeline.inputs.imports import undo_import
 from dga_platform.warehouse.tables.intake import (
     EVENTS,
     FAULT_CASES,

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from dga_platform.pipeline import inbox
-from dga_platform.pipeline.imports import undo_import
-from dga_platform.pipeline.pull import pull_sources
-from dga_platform.pipeline.raw import has_waiting_input, take_in
+from dga_platform.pipeline.inputs import inbox
+from dga_platform.pipeline.inputs.imports import undo_import
+from dga_platform.pipeline.inputs.pull import pull_sources
+from dga_platform.pipeline.inputs.raw import has_waiting_input, take_in
 from dga_platform.warehouse.tables.intake import INBOX_FILES, READINGS, REJECTED_ROWS
 from dga_platform.warehouse.tables.operations import QUARANTINED_ROWS
 from dga_platform.workspace import Workspace

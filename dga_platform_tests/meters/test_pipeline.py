@@ -175,7 +175,7 @@ def test_broken_predictions_are_not_published(workspace, load, monkeypatch):
     def doubled(network, profiles):
         return top_faults(network, profiles).assign(type_1_probability=2.0)
 
-    monkeypatch.setattr("dga_platform.pipeline.meter_predictions.top_faults", doubled)
+    monkeypatch.setattr("dga_platform.pipeline.meters.predictions.top_faults", doubled)
     load(FLEET)
     with pytest.raises(BrokenStage):
         run(workspace, until="meter_predictions")

@@ -74,6 +74,9 @@ def units():
     yield lab("yearly", [900, 540, 175], c2h4=[20, 30, 160], ch4=[20, 25, 90])
     yield lab("yearly, steady", [900, 540, 175], c2h6=[300, 320, 290])
     yield lab("forgotten", [700])
+    yield ramp(monitor("ethane alone", c2h6=90), 20, c2h6=65)
+    sagged = changed(monitor("sagged before an outage", 190, ch4=70), lambda left: (left > 120) & (left < 121), ch4=35)
+    yield sagged[(sagged.index > 120) | (sagged.index < 10)]
     yield lab("coarse lab", [10], c2h2="<5")
     yield monitor("own limit", h2=30)
 
@@ -256,6 +259,11 @@ def test_a_value_below_a_coarse_detection_limit_passes_no_limit(fleet):
 
 def test_a_unit_over_its_upper_limit_has_no_days_left(fleet):
     assert rows(fleet, "fleet_status", unit_id="arc")[["limit_gas", "days_to_limit"]].values.tolist() == [["c2h2", 0]]
+
+
+def test_ethane_alone_and_a_return_from_a_dip_open_no_gas_alarm(fleet):
+    assert verdict(fleet, "ethane alone").gassing > 1 and causes(fleet, "ethane alone") == []
+    assert causes(fleet, "sagged before an outage") == ["monitor silent"]
 
 
 def test_a_units_own_limit_holds(fleet):

@@ -8,7 +8,8 @@ import pytest
 from distributed import Client
 
 from dga_platform.errors import UserError
-from dga_platform.pipeline import history, parallel
+from dga_platform.pipeline import parallel
+from dga_platform.pipeline.transformers import history
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, load_simulation, results
 from dga_platform_tests.operations.processes import started, wait_until
 from dga_platform_tests.postgres import free_port

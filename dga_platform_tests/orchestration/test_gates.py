@@ -6,10 +6,10 @@ import pytest
 
 from dga_platform.errors import UserError
 from dga_platform.monitoring import naming
-from dga_platform.pipeline import diagnoses, imputed
 from dga_platform.pipeline.gate import BrokenStage, Gate
 from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.stage import Run
+from dga_platform.pipeline.transformers import diagnoses, imputed
 from dga_platform.warehouse.tables.series import IMPUTED_VALUES
 from dga_platform_tests.fleets import DAY, LAST, QUICK, load, monitor, rows
 from dga_platform_tests.running import dga

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dga_platform.errors import UserError
-from dga_platform.pipeline.report import write_report
+from dga_platform.pipeline.transformers.report import write_report
 from dga_platform.report.folder import publish
 from dga_platform.report.pages import unit_file
 from dga_platform.report.plot_data import sparkline

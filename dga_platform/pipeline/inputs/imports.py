@@ -1,0 +1,149 @@
+"""Loading a file, and taking it back."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+
+import pandas as pd
+import sqlalchemy as sa
+
+from dga_platform.errors import UserError
+from dga_platform.intake.dates import UnsettledDates
+from dga_platform.intake.rows import tidy_text
+from dga_platform.intake.settings import DateOrder, ReadOptions
+from dga_platform.intake.table import Table, open_table
+from dga_platform.intake.vocabulary import Vocabulary
+from dga_platform.pipeline.inputs.import_kinds import kind_of
+from dga_platform.pipeline.inputs.import_log import Summary, importing
+from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables.intake import EVENTS, IMPORTS, READINGS, REJECTED_ROWS, UNIT_SOURCES
+from dga_platform.workspace import Workspace
+
+_IS_LIVE = IMPORTS.c.undone_at.is_(None)
+
+
+def options_for(workspace: Workspace, path: Path, given: ReadOptions | None = None) -> ReadOptions:
+    """[intake], then each of [intake.files] whose pattern matches the end of the path, then the command line."""
+    settings = workspace.settings.intake
+    options = ReadOptions(time_zone=workspace.zone.key).overlaid(settings)
+    for pattern, particular in settings.files.items():
+        if fnmatch(path.absolute().as_posix(), f"*/{pattern.lstrip('/')}"):
+            options = options.overlaid(particular)
+    return options.overlaid(given) if given else options
+
+
+def path_text(path: Path | str) -> str:
+    """A path as text that any database takes, whatever bytes are in it."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def import_file(
+    workspace: Workspace,
+    kind: str,
+    path: Path,
+    given: ReadOptions | None = None,
+    *,
+    folder_unit: str | None = None,
+    dry_run: bool = False,
+    verify: Callable[[Table], None] | None = None,
+) -> Summary:
+    """All of the file or, if it cannot be understood, none. `verify` may raise to call it off before the commit."""
+    Vocabulary(kind_of(kind).schema, {}).check(given.columns if given else {})
+    options = options_for(workspace, path, given)
+    file_unit = tidy_text(path_text(folder_unit or path.stem))
+    summary = Summary(path_text(path.resolve()))
+    table = _open(workspace, kind, path, options, file_unit, summary)
+    summary.explanation = table.explanation()
+    checksum = _checksum(kind, path, table, options, file_unit)
+    with importing(workspace, kind, summary, dry_run=dry_run) as load:
+        earlier = load.transaction.rows(sa.select(IMPORTS).where(IMPORTS.c.checksum == checksum, _IS_LIVE))
+        for same in earlier:  # Loading it again would undo any correction made since.
+            summary.counts.update(known=same.added + same.known + same.corrected, rejected=same.rejected)
+            summary.notes.append(f"the same file as import {same.import_id}")
+            load.discard()
+        if not earlier:
+            order = table.conventions.date_order
+            load.describe(checksum=checksum, header_checksum=_header_checksum(kind, table), date_order=order)
+            kind_of(kind).load(load, table, options, file_unit)
+            summary.notes += table.remarks()
+        if verify:
+            verify(table)
+    return summary
+
+
+def _open(workspace: Workspace, kind: str, path: Path, options: ReadOptions, file_unit: str, summary: Summary) -> Table:
+    schema = kind_of(kind).schema
+    try:
+        return open_table(path, schema, options)
+    except UnsettledDates:
+        trial = open_table(path, schema, options.overlaid(ReadOptions(date_order="day-first")))
+        order = _earlier_order(workspace.warehouse, kind, trial, options.unit or file_unit)
+        if order is None:
+            raise
+    summary.notes.append("no date settles the order of day and month; taken from earlier files of this source")
+    return open_table(path, schema, options.overlaid(ReadOptions(date_order=order)))
+
+
+def _earlier_order(reader: Reader, kind: str, table: Table, file_unit: str) -> DateOrder | None:
+    """The order that all earlier files from this source had: those with the same header and some of the same units."""
+    same_header = IMPORTS.c.header_checksum == _header_checksum(kind, table)
+    query = sa.select(IMPORTS.c.date_order).where(same_header, _IS_LIVE, IMPORTS.c.date_order.is_not(None))
+    if (stored := {"readings": READINGS, "events": EVENTS}.get(kind)) is not None:
+        first = next(table.frames())
+        names = first["unit_id"].dropna() if "unit_id" in first else pd.Series([file_unit])
+        unit = UNIT_SOURCES.c.unit_id if kind == "readings" else stored.c.unit_id
+        these = [(unit == name) | unit.startswith(f"{name}/", autoescape=True) for name in names.unique()[:20]]
+        units = sa.select(unit).where(sa.or_(sa.false(), *these)).correlate(None)
+        query = query.where(IMPORTS.c.import_id.in_(sa.select(stored.c.import_id).where(stored.c.unit_id.in_(units))))
+    orders = reader.rows(query.distinct())
+    return orders[0].date_order if len(orders) == 1 else None
+
+
+def _header_checksum(kind: str, table: Table) -> str:
+    return hashlib.sha256(repr((kind, table.sheets[0][1].header)).encode()).hexdigest()
+
+
+def _checksum(kind: str, path: Path, table: Table, options: ReadOptions, file_unit: str) -> str:
+    unit = options.unit or (file_unit if kind in ("readings", "events") and not table.has("unit_id") else None)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(repr((kind, table.explanation(), table.conventions, unit, options.source, options.labels)).encode())
+    return digest.hexdigest()
+
+
+def undo_import(workspace: Workspace, target: str | None, kind: str | None = None, *, dry_run: bool = False) -> str:
+    """Takes back the import with this number, or the newest of the file with this path or name, or the newest."""
+    with workspace.warehouse.write() as transaction:
+        transaction.lock("imports")
+        query = sa.select(IMPORTS).where(_IS_LIVE, IMPORTS.c.kind == kind if kind else sa.true())
+        newest = query.order_by(IMPORTS.c.import_id.desc()).limit(1)
+        found = next((row for matches in _meanings(target) for row in transaction.rows(newest.where(matches))), None)
+        if found is None:
+            raise UserError(
+                f"there is no import {f'{target!r} ' if target else ''}to take back; `dga import --list` shows them"
+            )
+        count = kind_of(found.kind).undo(workspace, transaction, found.import_id)
+        transaction.delete(REJECTED_ROWS, REJECTED_ROWS.c.import_id == found.import_id)
+        now = pd.Timestamp.now("UTC").floor("s")
+        transaction.execute(IMPORTS.update().where(IMPORTS.c.import_id == found.import_id).values(undone_at=now))
+        if dry_run:
+            transaction.connection.rollback()
+    outcome = "would be taken back" if dry_run else "taken back; the next run repairs what they touched"
+    return f"import {found.import_id}, {found.file}: {count:,} rows of {found.kind} {outcome}"
+
+
+def _meanings(target: str | None) -> list[sa.ColumnElement[bool]]:
+    file = IMPORTS.c.file
+    if target is None:
+        return [IMPORTS.c.checksum.is_not(None)]  # a file, and not a poll that came after it
+    if target.isdecimal() and len(target) < 10:
+        return [IMPORTS.c.import_id == int(target)]
+    return [file == path_text(Path(target).resolve()), file.endswith(f"/{path_text(target)}", autoescape=True)]
+
+
+def recent_imports(workspace: Workspace, count: int = 50) -> pd.DataFrame:
+    shown = ("import_id", "imported_at", "kind", "added", "known", "corrected", "rejected", "file")
+    query = sa.select(*IMPORTS.c[shown]).where(_IS_LIVE).order_by(IMPORTS.c.import_id.desc()).limit(count)
+    return workspace.warehouse.read(query).iloc[::-1]

@@ -1,0 +1,142 @@
+"""The cleaning stage. It keeps every unit's whole history, and redoes only what new input touches."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+import sqlalchemy as sa
+
+from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
+from dga_platform.pipeline.transformers.history import named_units, unit_chunks
+from dga_platform.quality.gate import Rule
+from dga_platform.series import cleaning, faulty
+from dga_platform.series.daily import AUXILIARY_COLUMNS
+from dga_platform.warehouse.changes import changes_since
+from dga_platform.warehouse.database import Transaction
+from dga_platform.warehouse.tables.intake import EVENTS, READINGS
+from dga_platform.warehouse.tables.series import (
+    BASELINE_STARTS,
+    CLEANED_DAYS,
+    READING_FLAGS,
+    REFERENCE_LEVELS,
+    SEEN_UNITS,
+)
+
+READING_COLUMNS = ["unit_id", "sampled_at", "source", "below_limit", "quality", "received_at", "import_id"]
+NOT_FORESEEN = Rule("nothing is known before its day", lambda rows: rows.known_on >= rows.day)
+HAS_REASON = Rule("every flag has a reason", lambda rows: rows.reason.str.len() > 0)
+
+
+@stage(after=["readings"], tables=[CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS])
+def cleaned_days(run: Run) -> Metadata:
+    """Daily values from trusted readings. Sentinels, dead or stuck monitors and spikes (by Local Outlier Factor) are
+    flagged with a reason; the newest jump is kept as unconfirmed; degassing starts a new baseline."""
+    counts = dict.fromkeys(["days", "flags", "new baselines"], 0)
+    with run.warehouse.write() as transaction:
+        first_days = _refresh_seen_units(run, transaction)
+        first_days = first_days[first_days <= run.horizon]
+        starts = run.first_days_to_redo(first_days.index)
+        starts = starts.clip(lower=first_days[starts.index])
+        chunks = list(_chunks(starts, run.horizon))
+        work = (_load(run, transaction, unit_ids, start) for unit_ids, start in chunks)
+        for (unit_ids, start), result in zip(chunks, run.map(cleaning.clean, work), strict=True):
+            _forget(transaction, unit_ids, start)
+            counts["days"] += run.insert(transaction, CLEANED_DAYS, result.days, [NOT_FORESEEN])
+            counts["flags"] += run.insert(transaction, READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
+            counts["new baselines"] += run.insert(transaction, BASELINE_STARTS, result.starts, [NOT_FORESEEN])
+            transaction.insert(REFERENCE_LEVELS, result.references)
+    return {"units": len(starts), **counts}
+
+
+def _chunks(starts: pd.Series, horizon: pd.Timestamp) -> Iterator[tuple[list[str], pd.Timestamp]]:
+    """Units with about as much to redo go together, so that one late unit does not send the fleet back with it."""
+    lengths = (horizon - starts).dt.days + cleaning.LOOKBACK_DAYS
+    for _, similar in lengths.groupby(lengths.map(lambda days: int(days).bit_length())):
+        for chunk in unit_chunks(similar.index, similar.max()):
+            yield chunk, starts[chunk].min()
+
+
+def _refresh_seen_units(run: Run, transaction: Transaction) -> pd.Series:
+    """Bring `seen_units` up to date, and return each unit's first day."""
+    changed = changes_since(transaction, run.progress.change_id, ["readings"]).unit_id.dropna()
+    before = transaction.read(sa.select(SEEN_UNITS)).set_index("unit_id").first_day
+    for chunk in unit_chunks(changed, days=1):
+        first = _first_days(run, transaction, chunk)
+        transaction.delete(SEEN_UNITS, SEEN_UNITS.c.unit_id.in_(chunk))
+        transaction.insert(SEEN_UNITS, first.rename("first_day").reset_index())
+        was = before.reindex(chunk).dropna()
+        taken_back = was.index[~(first.reindex(was.index) <= was)]  # its first readings, or all of them
+        _forget(transaction, list(taken_back), faulty.EARLIEST_CLOCK)
+    return transaction.read(sa.select(SEEN_UNITS)).set_index("unit_id").first_day
+
+
+def _first_days(run: Run, transaction: Transaction, unit_ids: Sequence[str]) -> pd.Series:
+    units = named_units(unit_ids)
+    own = sa.select(READINGS.c.sampled_at).where(READINGS.c.unit_id == units.c.unit_id).order_by(READINGS.c.sampled_at)
+    sound = own.where(READINGS.c.sampled_at >= faulty.EARLIEST_CLOCK).limit(1).scalar_subquery()
+    received = own.with_only_columns(READINGS.c.received_at).limit(1).scalar_subquery()
+    found = transaction.read(sa.select(units.c.unit_id, sound.label("sampled_at"), received.label("received_at")))
+    # A reading with a wrong clock counts from its receipt.
+    return run.workspace.day_of(found.set_index("unit_id").min(axis=1).dropna())
+
+
+def _readings(run: Run, reader: Transaction, unit_ids: list[str], first: pd.Timestamp) -> pd.DataFrame:
+    begin, end = run.workspace.start_of(first), run.workspace.start_of(run.horizon + DAY)
+    sampled_at, received_at = READINGS.c.sampled_at, READINGS.c.received_at
+    own = sa.select(*READINGS.c[*READING_COLUMNS, *ppm_columns(), *AUXILIARY_COLUMNS])
+    own = own.where(READINGS.c.unit_id.in_(unit_ids))
+    readings = reader.read(
+        sa.union_all(
+            own.where(sampled_at >= max(begin, faulty.EARLIEST_CLOCK), sampled_at < end),
+            own.where(sampled_at < faulty.EARLIEST_CLOCK, received_at >= begin),
+            own.where(
+                sampled_at >= end, (received_at < end) | (sampled_at > pd.Timestamp.now("UTC").tz_localize(None))
+            ),
+        )
+    )
+    moments, mistimed = readings.sampled_at.copy(), readings[faulty.wrong_clock(readings)]
+    if len(mistimed):
+        # A reading with a wrong clock belongs with the newest sound one that came with it, or else to its receipt.
+        batch = READINGS.c["unit_id", "import_id"]
+        newest = sa.select(*batch, sa.func.max(sampled_at).label("newest")).group_by(*batch)
+        sound = READINGS.c.unit_id.in_(set(mistimed.unit_id)), sampled_at.between(faulty.EARLIEST_CLOCK, received_at)
+        beside = mistimed.merge(reader.read(newest.where(*sound)), how="left")
+        moments[mistimed.index] = beside.newest.fillna(beside.received_at).to_numpy()
+    readings["day"] = run.workspace.day_of(moments)
+    return readings[readings.day.between(first, run.horizon)]
+
+
+def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
+    readings = _readings(run, transaction, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY)
+    levels, earlier = REFERENCE_LEVELS.c, REFERENCE_LEVELS.alias().c
+    series = sa.values(sa.column("unit_id", sa.Text), sa.column("source", sa.Text), name="series")
+    asked = series.data([(name, source) for name in unit_ids for source in ("monitor", "lab")]).cte().c
+    newest = sa.select(sa.func.max(earlier.day)).where(
+        earlier.unit_id == asked.unit_id,
+        earlier.source == asked.source,
+        earlier.day < (start - cleaning.REPLAYED_DAYS * DAY).date(),
+    )
+    references = sa.select(REFERENCE_LEVELS).where(
+        levels.unit_id == asked.unit_id, levels.source == asked.source, levels.day == newest.scalar_subquery()
+    )
+    events = (
+        sa.select(EVENTS.c.unit_id, EVENTS.c.day, EVENTS.c.event)
+        .join(SEEN_UNITS, SEEN_UNITS.c.unit_id == EVENTS.c.unit_id)
+        .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, run.horizon.date()))
+    )
+    return cleaning.Uncleaned(start, readings, transaction.read(references), transaction.read(events))
+
+
+def _forget(transaction: Transaction, unit_ids: Sequence[str], start: pd.Timestamp) -> None:
+    revised = start - cleaning.REVISED_DAYS * DAY
+    for day_column, first in [
+        (CLEANED_DAYS.c.day, revised),
+        (READING_FLAGS.c.day, revised),
+        (REFERENCE_LEVELS.c.day, start),
+        (BASELINE_STARTS.c.known_on, start),
+    ]:
+        table = day_column.table
+        # Naming the sources lets the key find the days.
+        transaction.delete(
+            table, table.c.unit_id.in_(unit_ids), table.c.source.in_(["monitor", "lab"]), day_column >= first.date()
+        )

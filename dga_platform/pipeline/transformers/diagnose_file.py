@@ -1,0 +1,46 @@
+"""`dga diagnose`: a file of samples, through the workspace's newest diagnoser and its limits."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from dga_platform.diagnosis.diagnoser import Diagnoser
+from dga_platform.diagnosis.verdict import diagnose
+from dga_platform.intake.samples import read_samples
+from dga_platform.intake.settings import ReadOptions
+from dga_platform.pipeline.inputs.imports import options_for
+from dga_platform.pipeline.progress import progress_of
+from dga_platform.pipeline.transformers.fault_model import fault_model, load_diagnoser
+from dga_platform.pipeline.transformers.unit_registry import registry_entries
+from dga_platform.warehouse.changes import changes_since
+from dga_platform.warehouse.database import Warehouse
+from dga_platform.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def newest_diagnoser(warehouse: Warehouse) -> Diagnoser | None:
+    """The diagnoser of the newest day run."""
+    progress = progress_of(warehouse, fault_model.name)
+    if len(changes_since(warehouse, progress.change_id, ("cases",))):
+        log.warning("the labelled cases have changed: `dga run` learns from them")
+    return load_diagnoser(warehouse, progress.through) if progress.through else None
+
+
+def diagnose_file(workspace: Workspace, path: Path, options: ReadOptions) -> pd.DataFrame:
+    samples = read_samples(path, options_for(workspace, path, options))
+    samples["fluid"] = registry_entries(workspace.warehouse, samples.unit_id).fluid
+    answers = diagnose(samples, newest_diagnoser(workspace.warehouse), workspace.settings.limits)
+    if unreadable := answers.problem.count():
+        log.warning("%s of %s rows got no verdict: see the column `problem`", f"{unreadable:,}", f"{len(answers):,}")
+    return pd.concat([samples[["line", "unit_id"]], answers], axis=1)
+
+
+def as_csv(answers: pd.DataFrame) -> str:
+    """Text from the user's file gets an apostrophe in front where a spreadsheet would run it as a formula."""
+    quoted = {
+        name: answers[name].astype("str").str.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)
+        for name in ("unit_id", "problem")
+    }
+    return answers.assign(**quoted).to_csv(index=False, lineterminator="\n")

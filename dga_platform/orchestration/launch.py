@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import dagster as dg
+from filelock import FileLock
 from tqdm import tqdm
 
 from dga_platform.errors import UserError
@@ -22,11 +23,10 @@ log = logging.getLogger(__name__)
 
 def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
     """Materialise a graph's assets for some days, as one Dagster run in this process."""
-    _prepare_environment(workspace)
     log.info("%s: running %s", graph, span)
     with (
         tqdm(total=len(stages_of(graph)), unit="stage", disable=None, leave=False) as bar,
-        dg.DagsterInstance.get() as instance,
+        _open_instance(workspace) as instance,
     ):
         job = definitions().resolve_job_def(job_name(graph)).with_logger_defs({"console": _progress_logger(bar)})
         # Not raising lets the stages that don't need a failed one go on: alarms must not wait for forecasts.
@@ -46,18 +46,22 @@ def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
 
 def serve_ui(workspace: Workspace, port: int) -> NoReturn:
     """Become Dagster's web server and daemon, on loopback."""
-    _prepare_environment(workspace)
+    _open_instance(workspace).dispose()
     location = ["--module-name", f"{__package__}.definitions", "--working-directory", str(workspace.home)]
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, "-h", "127.0.0.1", "-p", str(port)])
 
 
-def _prepare_environment(workspace: Workspace) -> None:
+def _open_instance(workspace: Workspace) -> dg.DagsterInstance:
+    """Also sets the environment from which Dagster's processes find the workspace and the instance."""
     os.environ["DGA_HOME"] = str(workspace.home)
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     home = Path(os.environ.setdefault("DAGSTER_HOME", str(workspace.home / "dagster")))
-    if not (home / "dagster.yaml").exists():
-        home.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(Path(__file__).with_name("dagster.yaml"), home / "dagster.yaml")
+    home.mkdir(parents=True, exist_ok=True)
+    # Dagster creates its tables on first use, and two processes that do so at once collide.
+    with FileLock(home / "setup.lock"):
+        if not (home / "dagster.yaml").exists():
+            shutil.copyfile(Path(__file__).with_name("dagster.yaml"), home / "dagster.yaml")
+        return dg.DagsterInstance.get()
 
 
 def _progress_logger(bar: tqdm) -> dg.LoggerDefinition:

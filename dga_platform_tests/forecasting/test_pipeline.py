@@ -13,9 +13,9 @@ from dga_platform.forecasting.unit_lstm import UnitLstm
 from dga_platform.gases import ppm_columns
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.orchestration.tuning import tuning_job
-from dga_platform.pipeline import forecasts as stages
 from dga_platform.pipeline.gate import BrokenStage
 from dga_platform.pipeline.inputs.imports import import_file
+from dga_platform.pipeline.transformers import forecasts as stages
 from dga_platform.warehouse.tables import forecasts as tables
 from dga_platform.warehouse.tables.operations import MODELS
 from dga_platform_tests.forecasting.panels import noisy

@@ -17,7 +17,7 @@ def command(context: click.Context, everything: bool) -> None:
     with Workspace.from_environment() as workspace:
         alarms = list_alarms(workspace, everything=everything)
     if not alarms:
-        click.echo("No alarms." if everything else "No open alarms, short of shelved ones.")
+        click.echo("No alarms." if everything else "No alarm needs attention; --all lists shelved and closed ones.")
         return
     rows = [
         [each.unit_id, each.cause, STATUS_WORDS[each.severity], each.state, each.opened_on, each.worsened_on]

@@ -10,7 +10,7 @@ MARK = ".simulated"
 DAYS_RUN = 30
 
 
-@click.command("demo")
+@click.command("demo", short_help="Run everything on a simulated fleet.")
 @click.option(
     "--home",
     type=click.Path(file_okay=False, path_type=Path),

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dga_platform.intake.settings import ReadOptions
 
 
-@click.command("diagnose")
+@click.command("diagnose", short_help="Name the fault of each sample in a file.")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @read_options
 def command(file: Path, options: "ReadOptions") -> None:

@@ -9,7 +9,7 @@ from dga_platform.errors import UserError
 DAYS = click.IntRange(1, 7305)
 
 
-@click.command("report")
+@click.command("report", short_help="Write the fleet's HTML report.")
 @click.option("--day", type=click.DateTime(["%Y-%m-%d"]), help="Report an earlier day as it was known then.")
 @click.option("--trend-days", type=DAYS, help="Days of trends to show.  [default: 365]")
 @click.option("--raw-days", type=DAYS, help="Days for which every raw reading is shown.  [default: 30]")

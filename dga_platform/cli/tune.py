@@ -6,7 +6,7 @@ from dga_platform.cli.run import DAY
 from dga_platform.gases import GASES
 
 
-@click.command("tune")
+@click.command("tune", short_help="Search for a forecaster's hyperparameters.")
 @click.option(
     "--model",
     type=click.Choice(["unit", "fleet"]),

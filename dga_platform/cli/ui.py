@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("ui")
+@click.command("ui", short_help="Start Dagster's web UI and schedules.")
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def command(port: int) -> None:
     """Start Dagster's web UI and daemon on loopback, with the schedules running."""

@@ -4,12 +4,14 @@ import logging
 import os
 import shutil
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NoReturn
 
 import dagster as dg
 from filelock import FileLock
 from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from dga_platform.errors import UserError
 from dga_platform.orchestration.definitions import definitions
@@ -26,6 +28,7 @@ def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
     log.info("%s: running %s", graph, span)
     with (
         tqdm(total=len(stages_of(graph)), unit="stage", disable=None, leave=False) as bar,
+        logging_redirect_tqdm([logging.getLogger("dga_platform")]) if not bar.disable else nullcontext(),
         _open_instance(workspace) as instance,
     ):
         job = definitions().resolve_job_def(job_name(graph)).with_logger_defs({"console": _progress_logger(bar)})

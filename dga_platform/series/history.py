@@ -56,42 +56,30 @@ class History:
         if restarts is not None and len(restarts):
             self._restarts = self._units(restarts), day_numbers(restarts.day), day_numbers(restarts.known_on)
 
-    def panel(self, day: pd.Timestamp, length: int, units: Sequence[int] | np.ndarray | None = None) -> Panel:
-        """The `length` days through `day`, as known at the end of `day`; for the `units` at those positions, or all."""
-        chosen = np.arange(len(self.unit_ids)) if units is None else np.asarray(units, int)
-        row = np.full(len(self.unit_ids), -1)
-        row[chosen] = np.arange(len(chosen))
+    def panel(self, day: pd.Timestamp, length: int) -> Panel:
+        """The `length` days through `day`, as known at the end of `day`."""
         last = int(day_numbers(day))
         first = last - length + 1
-        values = np.full((len(chosen), length, len(VALUE_COLUMNS)), np.nan)
+        values = np.full((len(self.unit_ids), length, len(VALUE_COLUMNS)), np.nan)
         begin, end = max(first, self._start), min(last + 1, self._start + self._current.shape[1])
         if begin < end:
-            values[:, begin - first : end - first] = self._current[chosen, begin - self._start : end - self._start]
+            values[:, begin - first : end - first] = self._current[:, begin - self._start : end - self._start]
         unit, at, earlier = self._earlier
-        held = (self._earlier_from <= last) & (last < self._earlier_until) & (at >= first) & (row[unit] >= 0)
-        values[row[unit[held]], at[held] - first] = earlier[held]
+        held = (self._earlier_from <= last) & (last < self._earlier_until) & (at >= first)
+        values[unit[held], at[held] - first] = earlier[held]
         ppm, latest, extras, counts = np.split(values, [len(GASES), 2 * len(GASES), len(VALUE_COLUMNS) - 1], axis=2)
 
         filled, restarts = np.full(ppm.shape, np.nan), np.zeros(ppm.shape[:2], dtype=bool)
         if self._imputed is not None:
             unit, at, gas, estimate, settled = self._imputed
-            known = (settled <= last) & (at >= first) & (row[unit] >= 0)
-            filled[row[unit[known]], at[known] - first, gas[known]] = estimate[known]
+            known = (settled <= last) & (at >= first)
+            filled[unit[known], at[known] - first, gas[known]] = estimate[known]
         if self._restarts is not None:
             unit, at, known_on = self._restarts
-            known = (known_on <= last) & (at >= first) & (row[unit] >= 0)
-            restarts[row[unit[known]], at[known] - first] = True
+            known = (known_on <= last) & (at >= first)
+            restarts[unit[known], at[known] - first] = True
         days = pd.date_range(end=day, periods=length)
-        return Panel(
-            [self.unit_ids[each] for each in chosen],
-            days,
-            ppm,
-            latest,
-            np.nan_to_num(counts[..., 0]),
-            extras,
-            filled,
-            restarts,
-        )
+        return Panel(list(self.unit_ids), days, ppm, latest, np.nan_to_num(counts[..., 0]), extras, filled, restarts)
 
     def _units(self, rows: pd.DataFrame) -> np.ndarray:
         return pd.Index(self.unit_ids).get_indexer(rows.unit_id)

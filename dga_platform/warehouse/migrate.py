@@ -94,11 +94,9 @@ def _drop_views(transaction: Transaction) -> None:
 
 
 def _create_views(transaction: Transaction) -> None:
-    """A view is sql/views/<name>.sql, or <name>.<dialect>.sql where the databases need different words."""
     connection = transaction.connection
     for view in catalog.views():
-        own = SQL_FOLDER / "views" / f"{view.name}.{connection.dialect.name}.sql"
-        query = (own if own.exists() else own.with_name(f"{view.name}.sql")).read_text("utf-8")
+        query = (SQL_FOLDER / "views" / f"{view.name}.sql").read_text("utf-8")
         query = _HOURS_BEFORE.sub(_HOURS_BEFORE_IN[connection.dialect.name], query)
         connection.exec_driver_sql(f"CREATE VIEW {view.name} AS\n{query}", execution_options={"no_parameters": True})
 

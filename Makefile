@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
 
-.PHONY: demo test lint install lock
+.PHONY: demo test lint install lock migration
 
 demo: install
 	$(BIN)/dga demo
@@ -26,6 +26,9 @@ install: .venv/.installed
 .venv/.dev: .venv/.installed
 	$(INSTALL) --editable '.[dev]'
 	touch $@
+
+migration: .venv/.dev
+	PYTHONPATH=. $(BIN)/python tools/new_migration.py "$(NAME)"
 
 # Pins the newest versions that pyproject.toml allows.
 lock:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 GASES = ("h2", "ch4", "c2h6", "c2h4", "c2h2", "co", "co2")
 FAULT_GASES = GASES[:5]
 HYDROCARBONS = GASES[1:5]
+CARBON_OXIDES = ("co", "co2")
 
 GAS_NAMES = {
     "h2": "hydrogen",
@@ -37,3 +40,20 @@ MAX_PPM = 1_000_000
 
 def ppm_columns(gases: Iterable[str] = GASES) -> list[str]:
     return [f"{gas}_ppm" for gas in gases]
+
+
+def by_gas(others: float = np.nan, **values: float) -> np.ndarray:
+    """A value for each of GASES, in that order."""
+    found = np.full(len(GASES), others, dtype=float)
+    found[[GASES.index(gas) for gas in values]] = list(values.values())
+    return found
+
+
+def is_gas(*gases: str) -> np.ndarray:
+    """A mask over GASES."""
+    return by_gas(0, **dict.fromkeys(gases, 1)).astype(bool)
+
+
+def of_gas(values: np.ndarray, gas: str) -> np.ndarray:
+    """One gas's part of values[..., GASES]."""
+    return values[..., GASES.index(gas)]

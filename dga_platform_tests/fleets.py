@@ -34,8 +34,29 @@ def monitor(unit_id, days=120, last=LAST, per_day=3, **levels):
 def lab(unit_id, days_ago, **levels):
     """Lab samples; a level is one value, or one for each sample."""
     sampled_at = [LAST - days * DAY + pd.Timedelta(hours=9) for days in days_ago]
-    values = {f"{gas}_ppm": level for gas, level in (USUAL | levels).items()}
+    # No two samples are exactly alike, or they would be taken for copies.
+    co2 = USUAL["co2"] + np.random.default_rng(zlib.crc32(unit_id.encode())).uniform(0, 9, len(days_ago)).round(4)
+    values = {f"{gas}_ppm": level for gas, level in (USUAL | {"co2": co2} | levels).items()}
     return pd.DataFrame({"unit_id": unit_id, "sampled_at": sampled_at, "source": "lab", "o2_ppm": 1000.0, **values})
+
+
+def changed(readings, where, **values):
+    readings = readings.copy()
+    for gas, value in values.items():
+        readings.loc[where(readings.index), f"{gas}_ppm"] = value
+    return readings
+
+
+def scaled(readings, days, factors):
+    readings = readings.copy()
+    readings.loc[readings.index < days, ppm_columns()] *= factors
+    return readings
+
+
+def stepped(readings, days, **rises):
+    """Adds each rise to the last `days` days."""
+    late = readings.index.to_numpy() < days
+    return readings.assign(**{f"{gas}_ppm": readings[f"{gas}_ppm"] + rise * late for gas, rise in rises.items()})
 
 
 def ramp(readings, days, **rises):
@@ -70,6 +91,7 @@ def rows(workspace, name, **equal):
 RESULTS = [
     "reading_flags", "cleaned_days", "baseline_starts", "daily_gas", "selected_features", "forecasts", "diagnoses",
     "gas_assessments", "method_verdicts", "monitor_health", "fleet_status", "alarms", "meter_predictions",
+    "lab_samples", "suspect_samples", "lab_trends", "gassing_events",
 ]  # fmt: skip
 
 

@@ -9,6 +9,7 @@ import click
 
 from dga_platform.cli import (
     alarms,
+    clear,
     database,
     demo,
     diagnose,
@@ -19,6 +20,7 @@ from dga_platform.cli import (
     import_files,
     poll,
     report,
+    rules,
     run,
     status,
     tune,
@@ -29,7 +31,8 @@ from dga_platform.errors import one_line
 
 @click.group(
     commands=[
-        each.command for each in (alarms, database, demo, diagnose, import_files, poll, report, run, status, tune, ui)
+        each.command
+        for each in (alarms, clear, database, demo, diagnose, import_files, poll, report, rules, run, status, tune, ui)
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )

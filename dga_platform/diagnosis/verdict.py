@@ -11,6 +11,7 @@ from dga_platform.diagnosis.labels import doubtful_t3
 from dga_platform.diagnosis.levels import level_findings, readable
 from dga_platform.diagnosis.members import PUBLISHED
 from dga_platform.gases import FAULT_GASES, FAULTS
+from dga_platform.standards.limits import limits_for
 from dga_platform.standards.samples import Samples
 from dga_platform.standards.settings import LimitSettings
 from dga_platform.standards.verdicts import RELIABLE_IN_DETECTION_LIMITS, method_verdicts, rule_verdict
@@ -42,8 +43,9 @@ def diagnose(
     verdict, and `problem` where a row is unreadable.
     """
     gases, problem = readable(samples)
-    levels, methods = level_findings(gases, limits), method_verdicts(gases)
-    verdict = _verdict(gases, diagnoser, methods, None, levels.fault_gas_status.to_numpy())
+    detection = limits_for(gases, limits).lab_detection
+    levels, methods = level_findings(gases, limits), method_verdicts(gases, detection)
+    verdict = _verdict(gases, diagnoser, methods, detection, levels.fault_gas_status.to_numpy())
     verdict["evidence"] = evidence.joined(levels.words.to_numpy(), verdict.evidence.to_numpy())
     verdict.insert(3, "status", levels.status.astype("Int64").array)
     verdict.loc[problem.notna().to_numpy(), ["model", "evidence"]] = None

@@ -111,6 +111,20 @@ def _source_of(word: str) -> str | None:
     return next((source for source, pattern in _SOURCE_WORDS.items() if re.search(pattern, word, re.I)), None)
 
 
+def bottle_delays(readings: pd.DataFrame) -> np.ndarray:
+    """The seconds to add to each time, so that a file's different lab results for one unit and time all stay.
+
+    Rows that only add gases to each other are one sample. The file's order makes no difference.
+    """
+    key, readings = ["unit_id", "sampled_at"], readings.reset_index(drop=True)
+    lab = readings[readings["source"] == "lab"]
+    shared = lab[lab.duplicated(key, keep=False)]
+    differing = shared[shared.groupby(key)[QUANTITY_COLUMNS].transform("nunique").gt(1).any(axis=1)]
+    bottle = differing.groupby([*key, *QUANTITY_COLUMNS], dropna=False).ngroup()
+    delays = bottle - bottle.groupby([differing[name] for name in key]).transform("min")
+    return delays.reindex(readings.index, fill_value=0).to_numpy(int)
+
+
 def inferred_sources(readings: pd.DataFrame, stored: pd.DataFrame, newest: pd.DataFrame, zone: str) -> pd.DataFrame:
     """A `source` and a `reason` for each unit.
 

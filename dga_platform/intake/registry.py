@@ -85,6 +85,8 @@ _CHOICES = {
         "|(真空)?(脱气|滤油)",
         "oil change": "oil(changed?|replace(ment|d)|exchange)|retrofill(ing)?|换油",
         "recalibration": "(monitor|sensor)?(re)?calibrat(ion|ed)|(monitor|sensor)replace(ment|d)|校准|标定",
+        "repair": "repair(s|ed)?|overhaul(ed)?|rewind|rewound|修理|修复|大修",
+        "cleared": "clear(ed)?",
     },
 }
 _UNKNOWN = ("", "na", "unknown", "null", "nan")

@@ -1,4 +1,4 @@
-"""Assesses some units on some days: status, reasons, evidence and alarm conditions, from monitor and lab apart."""
+"""Assesses some units on some days: evidence, then rules, then what still stands, then one verdict per unit."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,22 +6,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dga_platform.arrays import nan_median
-from dga_platform.gases import GASES, ppm_columns
-from dga_platform.monitoring import trends as trend
-from dga_platform.monitoring.conditions import gas_conditions, monitor_conditions
+from dga_platform.events import TREATMENTS
+from dga_platform.monitoring import holds
+from dga_platform.monitoring.conditions import alarm_conditions
 from dga_platform.monitoring.health import SCATTERED, monitor_states
-from dga_platform.monitoring.source_verdict import SourceVerdict, source_verdict
-from dga_platform.monitoring.status import ROUTINE
-from dga_platform.series.days import day_numbers
-from dga_platform.series.history import History
+from dga_platform.monitoring.lab_evidence import lab_evidence
+from dga_platform.monitoring.lab_history import LabHistories, LabRecord
+from dga_platform.monitoring.monitor_evidence import MonitorRecord, monitor_evidence
+from dga_platform.monitoring.rules import ROUTINE, judge
+from dga_platform.monitoring.standards_beside import Readings, lab_readings, standards_verdicts
+from dga_platform.monitoring.verdicts import deciding_gases, unit_verdicts, worded
+from dga_platform.standards.indicators import TAP_CHANGER_GAS
 from dga_platform.standards.settings import LimitSettings
-from dga_platform.standards.trends import monthly_medians
+from dga_platform.standards.trends import YEAR_DAYS
 
 KEY = ["day", "unit_id"]
-LAB_VALID_DAYS, LAB_HISTORY_DAYS = 548, 5 * 365
-# Where a monitor is fitted, an old routine lab sample must not hide its silence.
-LAB_STANDS_IN_DAYS = 31
 
 
 @dataclass(frozen=True)
@@ -29,112 +28,117 @@ class Inputs:
     """What is known of some units. Frames are rows of the warehouse tables of the same meaning."""
 
     days: pd.DatetimeIndex
-    history: History
-    monitor_days: pd.DataFrame  # as first known: unit_id, day, received, n2_ppm, unconfirmed
+    units: pd.DataFrame  # the registry, `known_from` and `watched_from`
+    monitors: MonitorRecord  # its `days` also have `received`, and each unit's last day before them
     flags: pd.DataFrame
     failed_polls: pd.DataFrame
-    lab_days: pd.DataFrame
-    treatments: pd.DataFrame  # baseline starts that also restart the lab's series
-    units: pd.DataFrame  # the registry, and `known_from`
+    interruptions: pd.DataFrame
+    before_interruptions: list[tuple[MonitorRecord, pd.DataFrame]]  # each with the units and days that it serves
+    lab: LabRecord
+    reviews: pd.DataFrame  # repairs and clearings: unit_id, day, and the day `through` which they deal with the gas
     limits: LimitSettings
 
 
 class Assessment(NamedTuple):
-    diagnoses: pd.DataFrame  # all but the fault: `total_*` and `increment_*` hold the gases to name it from
+    diagnoses: pd.DataFrame  # all but the fault and the due date
     gases: pd.DataFrame
     methods: pd.DataFrame
     conditions: pd.DataFrame
     monitors: pd.DataFrame
 
 
+class _Judged(NamedTuple):
+    verdicts: pd.DataFrame
+    gases: pd.DataFrame
+    findings: pd.DataFrame
+    states: pd.DataFrame
+    readings: list[Readings]
+
+
 def assess(inputs: Inputs) -> Assessment:
-    states = monitor_states(
-        inputs.history.unit_ids, inputs.days, inputs.monitor_days, inputs.flags, inputs.failed_polls
+    judged = _judge(inputs)
+    methods = pd.concat(standards_verdicts(each, judged.verdicts, inputs.limits) for each in judged.readings)
+    leaks = pd.MultiIndex.from_frame(
+        methods.loc[(methods.basis == "total") & (methods.c2h2_h2 == TAP_CHANGER_GAS), KEY]
     )
-    rows = states.merge(inputs.units, on="unit_id", how="left")
-    rows["age_years"] = (rows.day - rows.commissioned_on).dt.days / 365.25
-    rows["is_mineral"] = rows.fluid.isna() | (rows.fluid == "mineral")
-    monitor, scattered = _by_monitor(inputs, rows)
-    states.loc[scattered & (states.state == "ok"), ["state", "reason"]] = "noisy", SCATTERED
-    lab = _by_lab(inputs, rows)
+    verdicts = judged.verdicts
+    may_leak = pd.MultiIndex.from_frame(verdicts[KEY]).isin(leaks) & (verdicts.status > ROUTINE)
+    verdicts.loc[may_leak, "reason"] += " Acetylene is over twice the hydrogen, so it may come from the tap changer."
+    conditions = alarm_conditions(judged.findings, judged.states, inputs.reviews.merge(judged.states[KEY]))
+    return Assessment(verdicts, _gas_rows(judged.gases), methods, conditions, judged.states)
 
-    known = rows.day >= rows.known_from
-    verdicts = pd.concat([monitor.diagnoses, lab.diagnoses], ignore_index=True).dropna(subset="status")
-    verdicts = verdicts.merge(states[[*KEY, "state"]])
-    too_old = (verdicts.day - verdicts.sampled_on).dt.days > LAB_STANDS_IN_DAYS
-    verdicts = verdicts[~(too_old & (verdicts.status == ROUTINE) & (verdicts.state != "no monitor"))]
-    chosen = verdicts.sort_values("status", ascending=False, kind="stable").drop_duplicates(KEY).drop(columns="state")
-    diagnoses = states.loc[known, KEY].merge(chosen, how="left").set_index(states.index[known])
-    blind = diagnoses.status.isna()
-    diagnoses.loc[blind, "reason"] = _why_blind(states[known][blind])
-    diagnoses["is_unconfirmed"] = diagnoses.is_unconfirmed.eq(True)
 
-    def of_chosen(*frames: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat(frames).merge(chosen[[*KEY, "source"]])
+def verdicts_only(inputs: Inputs) -> pd.DataFrame:
+    return _judge(inputs).verdicts
 
-    # An alarm that a monitor opened is not cleared by a lab sample standing in for it.
-    monitor_is_out = (diagnoses.source != "monitor") & ~states.state[known].isin(["ok", "no monitor"])
-    conditions = pd.concat(
-        [
-            *(gas_conditions(each.rows, each.judged) for each in (monitor, lab)),
-            monitor_conditions(states[known], diagnoses[blind | monitor_is_out]),
-        ]
+
+def _judge(inputs: Inputs) -> _Judged:
+    units = inputs.units.set_index("unit_id")
+    units = units.assign(is_mineral=units.fluid.isna() | (units.fluid == "mineral"))
+
+    def as_cases(rows: pd.DataFrame) -> pd.DataFrame:
+        cases = rows.join(units, on="unit_id")
+        return cases.assign(age_years=(cases.day - cases.commissioned_on).dt.days / YEAR_DAYS)
+
+    states = monitor_states(list(units.index), inputs.days, inputs.monitors.days, inputs.flags, inputs.failed_polls)
+    states = states[states.day >= as_cases(states).known_from].reset_index(drop=True)
+    cases = as_cases(states[[*KEY, "patience"]])
+    monitored = states.index[states.last_reading_on.notna()]
+    monitor = monitor_evidence(inputs.monitors, cases.loc[monitored], inputs.reviews, inputs.limits)
+    is_noisy = states.index.isin(monitored[monitor.is_scattered]) & (states.state == "ok")
+    states.loc[is_noisy, ["state", "reason"]] = "noisy", SCATTERED
+    earlier = [
+        monitor_evidence(record, as_cases(rows).assign(patience=1), inputs.reviews, inputs.limits).gases
+        for record, rows in inputs.before_interruptions
+    ]
+    by_monitor, by_monitor_earlier = judge(monitor.gases), judge(pd.concat([monitor.gases[:0], *earlier]))
+
+    histories = LabHistories(inputs.lab, inputs.reviews, states)
+    lab = lab_evidence(histories, units, inputs.limits)
+    by_lab = judge(lab.gases)
+    parts = [
+        by_monitor.assign(is_held=False, is_lapsed=False),
+        holds.monitor_holds(by_monitor_earlier, inputs.interruptions, inputs.days, by_lab, histories.asked),
+        holds.lab_findings(by_lab, histories.asked),
+    ]
+    everything = pd.concat(parts, ignore_index=True)
+    findings = worded(holds.still_standing(everything, pd.concat([by_monitor, by_monitor_earlier]), inputs.reviews))
+
+    situations = _situations(inputs, states, histories).assign(watched_from=cases.watched_from)
+    gases = deciding_gases(findings, situations)
+    readings = [monitor.readings, lab_readings(histories, lab.increment, cases)]
+    return _Judged(unit_verdicts(gases, situations), gases, findings, states, readings)
+
+
+def _situations(inputs: Inputs, states: pd.DataFrame, lab: LabHistories) -> pd.DataFrame:
+    """For each unit and day, how its monitor and its lab samples stand."""
+
+    def newest(rows: pd.DataFrame, name: str) -> pd.Series:
+        dated = rows[KEY].assign(**{name: rows.day}).sort_values("day")
+        return pd.merge_asof(states[KEY], dated, on="day", by="unit_id")[name]
+
+    samples = lab.samples[["history", "day", "doubt"]].assign(last_lab_on=lab.samples.day).sort_values("day")
+    sample = pd.merge_asof(lab.asked, samples, on="day", by="history")
+    starts = inputs.lab.starts
+    return states[KEY].assign(
+        monitor_state=states.state,
+        monitor_reason=states.reason,
+        has_monitor=states.state != "no monitor",
+        last_trusted_on=newest(inputs.interruptions.rename(columns={"found_on": "day"}), "last_trusted_on"),
+        treated_on=newest(starts[starts.cause.isin(TREATMENTS)], "treated_on"),
+        last_lab_on=sample.last_lab_on,
+        doubt=sample.doubt,
+        has_suspect_sample=sample.doubt.notna(),
     )
-    conditions = conditions.sort_values(["severity", "excess"], ascending=False).drop_duplicates([*KEY, "cause"])
-    gases, methods = of_chosen(monitor.gases, lab.gases), of_chosen(monitor.methods, lab.methods)
-    return Assessment(diagnoses, gases, methods, conditions, states[known])
 
 
-def _by_monitor(inputs: Inputs, rows: pd.DataFrame) -> tuple[SourceVerdict, np.ndarray]:
-    panels = [inputs.history.panel(day, trend.MONITOR_DAYS) for day in inputs.days]
-    daily, latest, counts, restarts, extras = (
-        np.concatenate([getattr(panel, name) for panel in panels])
-        for name in ("ppm", "latest", "counts", "restarts", "extras")
+def _gas_rows(gases: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `gas_assessments`. A jump shows in place of the level that it left."""
+    jumps = gases[gases.finding.isin(["arc", "acetylene jump", "jump"])]
+    gases = gases.assign(rise_limit_ppm=gases.rise_limit_ppm.where(gases.rise_ppm.notna()))
+    gases.loc[jumps.index, ["ppm", "rise_ppm", "rise_days", "rise_limit_ppm"]] = np.column_stack(
+        [jumps.jump_ppm, jumps.jump_ppm - jumps.jumped_from_ppm, np.ones(len(jumps)), jumps.jump_limit_ppm]
     )
-    newest = pd.merge_asof(rows[KEY], inputs.monitor_days.sort_values("day"), on="day", by="unit_id")
-    jumps = newest.unconfirmed.fillna("").str.get_dummies().reindex(columns=GASES, fill_value=0).to_numpy(bool)
-    trends = trend.monitor_trends(daily, latest, counts, restarts, jumps, rows.patience.to_numpy())
-    # The median keeps a unit from flipping between IEEE's columns from day to day.
-    rows = rows.assign(o2_ppm=nan_median(extras[..., 0], axis=1), n2_ppm=newest.n2_ppm)
-    months = monthly_medians(trend.since_restart(daily, restarts))
-    return source_verdict(rows, trends, months, inputs.limits, "monitor"), trend.is_scattered(daily)
-
-
-def _by_lab(inputs: Inputs, rows: pd.DataFrame) -> SourceVerdict:
-    samples = inputs.lab_days.dropna(subset=ppm_columns(), how="all").sort_values(["unit_id", "day"], ignore_index=True)
-    positions = samples[KEY].assign(position=samples.index).sort_values("day")
-    newest = pd.merge_asof(
-        rows[KEY], positions, on="day", by="unit_id", tolerance=pd.Timedelta(days=LAB_VALID_DAYS)
-    ).position
-    rows, newest = rows[newest.notna()].reset_index(drop=True), newest.dropna().to_numpy(int)
-    starts = inputs.treatments.rename(columns={"day": "start", "known_on": "day"}).sort_values(["day", "start"])
-    start = day_numbers(pd.merge_asof(rows[KEY], starts, on="day", by="unit_id").start, float)
-
-    at = newest[:, None] - np.arange(trend.LAB_SAMPLES)[::-1]
-    unit, sampled = pd.factorize(samples.unit_id)[0], day_numbers(samples.day)[at.clip(min=0)]
-    ago = sampled - day_numbers(rows.day)[:, None]
-    own = (
-        (at >= 0)
-        & (unit[at.clip(min=0)] == unit[newest, None])
-        & ~(sampled < start[:, None])
-        & (ago > -LAB_HISTORY_DAYS)
-    )
-    ppm = np.where(own[..., None], samples[ppm_columns()].to_numpy(float)[at.clip(min=0)], np.nan)
-    days = np.where(own, ago, np.nan)
-    rows = rows.assign(**{name: samples[name].to_numpy(float)[newest] for name in ("o2_ppm", "n2_ppm")})
-    return source_verdict(rows, trend.lab_trends(ppm, days), (ppm, days), inputs.limits, "lab")
-
-
-def _why_blind(states: pd.DataFrame) -> pd.Series:
-    because = (
-        "The monitor is "
-        + states.state.replace({"clock": "badly clocked", "invalid": "distrusted"})
-        + ". "
-        + states.reason
-        + "."
-    )
-    because[states.state == "ok"] = "No fault gas has been measured since the last maintenance, or none is measured."
-    because[states.state == "no monitor"] = (
-        "There is no monitor, and no lab sample from the last 18 months or since the last oil treatment."
-    )
-    return "No trustworthy recent reading. " + because
+    figures = ["ppm", "lower_ppm", "upper_ppm", "rise_ppm", "rise_days", "rise_limit_ppm"]
+    rows = gases[[*KEY, "gas", "status", "finding"]].join(gases[[*figures, *gases.filter(like="_per_year")]].round(3))
+    return rows.rename(columns={"lower_ppm": "watch_ppm", "upper_ppm": "act_ppm", "finding": "rule"})

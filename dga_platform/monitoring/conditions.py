@@ -1,70 +1,75 @@
-"""What, on one day, would open an alarm or keep one open."""
+"""What, on one day, would open an alarm or keep one open. A gas alarm's cause and severity come from a rule."""
 
 import numpy as np
 import pandas as pd
 
-from dga_platform.monitoring.status import ACT, IS_ETHANE, IS_FAULT_GAS, ROUTINE, WATCH, Judgement
-from dga_platform.monitoring.trends import IS_ACETYLENE
-from dga_platform.monitoring.wording import finding
+from dga_platform.monitoring.rules import ACETYLENE, CARBON_OXIDES, GASSING, HIGH_GAS, WATCH, of_rule
 
-ACETYLENE, GASSING, HIGH_GAS, CARBON_OXIDES = "acetylene", "gassing", "high gas", "carbon oxides"
-NO_DATA = "no data"
+KEY = ["day", "unit_id"]
+REVIEWED = "reviewed"
 HOLDING = 0
-# Hysteresis: an open alarm holds until a level, or a rise, is under this share of its limit.
+# Hysteresis: a monitor's gas alarm holds until a level, or a rise, is under this share of its limit.
 LEVEL_HOLDS, RISE_HOLDS = 0.8, 0.6
+# And for this long after that. A lab's alarm, or one that rests on a single day, closes with its cause.
+GAS_LINGERS_DAYS, MONITOR_LINGERS_DAYS = 21, 7
+# An arc makes hydrogen and hydrocarbons too; they belong to its alarm unless they outgrow it this many times.
+OUTGROWS_AN_ARC = 2
 MONITOR_CAUSES = {
     "silent": "monitor silent",
     "unreachable": "monitor silent",
     "clock": "monitor clock",
     **dict.fromkeys(["dead", "stuck", "invalid", "noisy"], "monitor fault"),
 }
-COLUMNS = ["day", "unit_id", "cause", "severity", "excess", "message"]
+COLUMNS = [*KEY, "cause", "severity", "excess", "message", "lingers_days"]
 
 
-def gas_conditions(rows: pd.DataFrame, judged: Judgement) -> pd.DataFrame:
-    """`rows` has the day and unit of each row of `judged`."""
-    gassing, severity = np.nan_to_num(judged.gassing), np.nan_to_num(judged.severity)
-    # One unconfirmed reading is worth an alarm only if it is acetylene.
-    rising = (gassing > 1) & (judged.status > ROUTINE) & (~judged.is_unconfirmed | IS_ACETYLENE)
-    rising &= ~(judged.is_slow | IS_ETHANE) | (judged.status == ACT)
-    high = (severity > 1) & (~judged.is_unconfirmed | IS_ACETYLENE)
-    still_rising, still_high = (gassing > RISE_HOLDS) & ~judged.is_slow, severity > LEVEL_HOLDS
-    others = IS_FAULT_GAS & ~IS_ACETYLENE
-    # An arc makes hydrogen and hydrocarbons too; they belong to its alarm unless they far outgrow it.
-    arcing = (rising & IS_ACETYLENE).any(axis=1, keepdims=True)
-    explained = arcing & (gassing < 2 * gassing[:, IS_ACETYLENE])
-    causes = {
-        ACETYLENE: (IS_ACETYLENE & (rising | high), IS_ACETYLENE & (still_rising | still_high), severity),
-        GASSING: (others & rising & ~explained, others & (rising | still_rising), severity),
-        HIGH_GAS: (others & high & ~rising, others & still_high, severity),
-        CARBON_OXIDES: (
-            ~IS_FAULT_GAS & (rising | high),
-            ~IS_FAULT_GAS & (judged.level > LEVEL_HOLDS * judged.watch),
-            severity,
-        ),
+def alarm_conditions(findings: pd.DataFrame, states: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
+    """`findings` are as `verdicts.worded` gives them; `states` are the monitors'; `reviews` are those of these days."""
+    reviewed = reviews[KEY].assign(cause=REVIEWED, severity=HOLDING, excess=0.0, lingers_days=0)
+    found = pd.concat(
+        [_by_rules(findings), _by_hysteresis(findings), _of_monitors(states), reviewed], ignore_index=True
+    )
+    found = found.sort_values("severity", ascending=False, kind="stable")
+    most = found[found.severity == found.groupby([*KEY, "cause"]).severity.transform("max")].groupby([*KEY, "cause"])
+    return most.agg({"severity": "first", "excess": "max", "message": "first", "lingers_days": "max"}).reset_index()
+
+
+def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
+    gas = findings.assign(cause=of_rule(findings.finding, "alarm")).dropna(subset="cause")
+    is_jump = of_rule(gas.finding, "compares") == "jump"
+    gassing = gas.gassing.mask(is_jump, (gas.jump_ppm - gas.jumped_from_ppm) / gas.jump_limit_ppm)
+    arcing = (
+        gassing.where(gas.is_acetylene & (gassing > 1) & ~gas.is_lapsed)
+        .groupby([gas.day, gas.unit_id])
+        .transform("max")
+    )
+    joins_arc = (gas.cause == GASSING) & (gassing < OUTGROWS_AN_ARC * arcing)
+    excess = (gas.ppm.mask(is_jump, gas.jump_ppm) / gas.upper_ppm.clip(lower=0.1)).fillna(gassing)
+    is_lasting = gas.by_monitor & ~gas.is_held & ~gas.is_lapsed & ~is_jump & ~(gas.is_rising & (gas.rise_days <= 1))
+    return gas.assign(
+        cause=gas.cause.mask(joins_arc, ACETYLENE),
+        severity=gas.status.mask(gas.is_lapsed, HOLDING),
+        excess=excess.mask(joins_arc | gas.is_lapsed, 0),
+        message=gas.words.mask(gas.is_lapsed),
+        lingers_days=np.where(is_lasting, GAS_LINGERS_DAYS, 0),
+    )[COLUMNS]
+
+
+def _by_hysteresis(findings: pd.DataFrame) -> pd.DataFrame:
+    gas = findings[findings.by_monitor & ~findings.is_held & ~findings.is_lapsed & ~findings.is_accepted]
+    still_rising, still_high = (gas.gassing > RISE_HOLDS) & ~gas.is_slow, gas.severity > LEVEL_HOLDS
+    others = gas.is_fault_gas & ~gas.is_acetylene
+    holds = {
+        ACETYLENE: gas.is_acetylene & (still_rising | still_high),
+        GASSING: others & still_rising,
+        HIGH_GAS: others & still_high,
+        CARBON_OXIDES: gas.is_carbon_oxide & (gas.ppm > LEVEL_HOLDS * gas.lower_ppm),
     }
-    found = []
-    for cause, (opens, holds, excess) in causes.items():
-        at = np.flatnonzero((opens | holds).any(axis=1))
-        excess = np.where(np.isnan(judged.act), gassing, excess)[at]
-        gas = np.lexsort((np.fmax(excess, gassing[at] * rising[at]), np.where(opens, judged.status, 0)[at]))[:, -1]
-        opened = opens[at, gas]
-        found.append(
-            rows.iloc[at][["day", "unit_id"]].assign(
-                cause=cause,
-                severity=np.where(opened, judged.status[at, gas], HOLDING).astype(int),
-                excess=np.where(opens[at], excess, 0).max(axis=1),
-                message=[
-                    finding(judged, row, each) if on else None
-                    for row, each, on in zip(at.tolist(), gas, opened, strict=True)
-                ],
-            )
-        )
-    return pd.concat(found)
+    found = pd.concat(gas.loc[which, KEY].assign(cause=cause) for cause, which in holds.items())
+    return found.assign(severity=HOLDING, excess=0.0, lingers_days=GAS_LINGERS_DAYS)
 
 
-def monitor_conditions(states: pd.DataFrame, blind: pd.DataFrame) -> pd.DataFrame:
-    """For monitors in trouble, and for the `blind` rows, whose gas alarms no reading can clear."""
-    faults = states.assign(cause=states.state.map(MONITOR_CAUSES), severity=WATCH, excess=1.0).dropna(subset="cause")
-    faults["message"] = faults.state + ": " + faults.reason
-    return pd.concat([faults[COLUMNS], blind[["day", "unit_id"]].assign(cause=NO_DATA, severity=HOLDING, excess=0.0)])
+def _of_monitors(states: pd.DataFrame) -> pd.DataFrame:
+    faults = states.assign(cause=states.state.map(MONITOR_CAUSES)).dropna(subset="cause")
+    message = faults.state + ": " + faults.reason
+    return faults.assign(severity=WATCH, excess=1.0, message=message, lingers_days=MONITOR_LINGERS_DAYS)[COLUMNS]

@@ -1,87 +1,84 @@
-"""Each standard's own verdict, published beside the platform's status."""
+"""What is known of each gas before any rule looks at it: one row per unit, source, day and gas."""
 
 import numpy as np
 import pandas as pd
 
-from dga_platform.gases import GAS_NAMES, ppm_columns
-from dga_platform.monitoring.status import ROUTINE, Judgement
-from dga_platform.monitoring.trends import Trends
-from dga_platform.monitoring.wording import amount
-from dga_platform.standards import dlt, iec, ieee
-from dga_platform.standards.limits import Limits
-from dga_platform.standards.samples import Samples
-from dga_platform.standards.trends import newest_last, yearly_rate
-from dga_platform.standards.verdicts import METHOD_NAMES, method_verdicts, rule_verdict
+from dga_platform.gases import CARBON_OXIDES, FAULT_GASES, GASES
 
-INDICATORS = ["co2_co", "c2h2_h2", "o2_n2"]
-FAULT_METHODS = [name for name in METHOD_NAMES if name not in INDICATORS]
-NOT_APPLICABLE = "method not applicable"
+# Ethane is left out: load and stray gassing make it in sound transformers.
+KEY_GASES = ("h2", "ch4", "c2h4")
+TOTAL_COLUMNS, INCREMENT_COLUMNS = ([f"{basis}_{gas}" for gas in FAULT_GASES] for basis in ("total", "increment"))
+
+# Each is NaN where it is not known or does not apply.
+FIGURES = (
+    "ppm",  # the level
+    "sustained_ppm",  # the level over the last few samples
+    "lower_ppm",  # the lower level limit
+    "upper_ppm",  # the upper one
+    "serious_ppm",  # a level that nobody would ignore
+    "detection_ppm",  # the least that the instrument tells from nothing
+    "rise_ppm",  # the rise that counts most
+    "rise_days",  # the days that it took
+    "rise_limit_ppm",  # the most that ordinary gassing and the instrument's error explain
+    "jump_ppm",  # a monitor's newest reading, if it jumped and no other has confirmed it
+    "jumped_from_ppm",  # the level that it left
+    "jump_limit_ppm",  # the limit for a day's rise
+    "rate_ppm_per_year",  # a lab's long-run rate
+    "rate_error_ppm_per_year",
+    *TOTAL_COLUMNS,  # the gases of the same reading, to name a fault from
+    *INCREMENT_COLUMNS,  # and what they rose by
+)
+# Each is False unless shown.
+FACTS = (
+    "is_slow",  # the rise took a monitor's longest window, or several lab samples
+    "is_surging",  # it rose by twice its limit in ten days, or as fast for longer
+    "hydrogen_rose",  # in the same reading
+    "has_history",  # enough to show whether a level is steady
+    "is_old",  # it has not grown for half a year, and is fading or under its serious level
+    "is_accepted",  # a repair or a person has dealt with this level
+    "is_stray",  # the mix is that of stray gassing
+    "is_suspect",  # the lab sample is flagged
+    "shares_tap_changer_oil",
+    "lower_is_users",  # which limits come from dga.toml
+    "upper_is_users",
+    "rise_limit_is_users",
+)
 
 
-def standards_verdicts(
-    rows: pd.DataFrame,
-    samples: tuple[np.ndarray, np.ndarray],
-    trends: Trends,
-    judged: Judgement,
-    limits: Limits,
-    *,
-    is_monitor: bool,
-) -> pd.DataFrame:
-    """Rows of `method_verdicts`. `rows` has day, unit_id, is_mineral, fluid, o2_ppm and n2_ppm; `samples` are a lab's
-    samples, or a monitor's monthly medians, with their days."""
-    detection = limits.monitor_detection if is_monitor else limits.lab_detection
-    total = rows[["o2_ppm", "n2_ppm"]].assign(**dict(zip(ppm_columns(), judged.level.T, strict=True)))
-    rules = rule_verdict(total, detection)
-    status = (
-        ieee.monitor_status(*samples, limits, trends.noise, judged.level)
-        if is_monitor
-        else ieee.lab_status(*samples, limits)
-    )
-    rate, _ = yearly_rate(*newest_last(*samples))
-    floor = np.fmax(trends.noise, detection)
-    levels = {
-        "ieee_status": status,
-        "iec_typical": iec.typical_values(
-            judged.level, np.where(rate > 2 * floor, rate, np.nan), limits, rules.fault.to_numpy()
-        ),
-        "dlt_attention": dlt.attention(
-            judged.level, trends.earlier[:, -2], trends.days[:, -2].max(axis=1), limits, floor
-        ),
+def evidence_frame(cases: pd.DataFrame, **values: np.ndarray) -> pd.DataFrame:
+    """A row for each case and measured gas. Values are [cases, GASES], or [cases, 1] if the same for every gas."""
+    case, gas = np.nonzero(~np.isnan(values["ppm"]))
+    shape = values["ppm"].shape
+    given = {name: np.broadcast_to(each, shape)[case, gas] for name, each in values.items()}
+    columns = dict.fromkeys(FIGURES, np.nan) | dict.fromkeys(FACTS, False) | given
+    found = pd.DataFrame({"gas": pd.array(GASES, "str").take(gas), **columns})
+    return with_comparisons(pd.concat([cases.iloc[case].reset_index(drop=True), found], axis=1))
+
+
+def mixes(total: np.ndarray, increment: np.ndarray) -> dict[str, np.ndarray]:
+    """[cases, GASES] arrays as the values of TOTAL_COLUMNS and INCREMENT_COLUMNS."""
+    return {
+        f"{basis}_{gas}": ppm[:, [GASES.index(gas)]]
+        for basis, ppm in (("total", total), ("increment", increment))
+        for gas in FAULT_GASES
     }
-    gate_is_open = (judged.overall > ROUTINE) | (status.status > ROUTINE).to_numpy()
-    totals = _methods(total, detection, rules).assign(
-        basis="total", **{name: _in_words(each) for name, each in levels.items()}
+
+
+def with_comparisons(gas: pd.DataFrame) -> pd.DataFrame:
+    """Adds the words that the rules are written in. A limit that does not apply is never passed."""
+    return gas.assign(
+        by_monitor=gas.source == "monitor",
+        by_lab=gas.source == "lab",
+        is_acetylene=gas.gas == "c2h2",
+        is_ethane=gas.gas == "c2h6",
+        is_key_gas=gas.gas.isin(KEY_GASES),
+        is_fault_gas=gas.gas.isin(FAULT_GASES),
+        is_carbon_oxide=gas.gas.isin(CARBON_OXIDES),
+        over_lower=gas.ppm > gas.lower_ppm,
+        over_upper=gas.ppm > gas.upper_ppm,
+        has_no_limits=gas.upper_ppm.isna(),
+        is_rising=gas.rise_ppm > gas.rise_limit_ppm,
+        has_jumped=gas.jump_ppm.notna(),
+        gassing=(gas.rise_ppm / gas.rise_limit_ppm).clip(lower=0),
+        severity=gas.ppm / gas.upper_ppm.clip(lower=0.1),
     )
-    totals.loc[~gate_is_open, FAULT_METHODS] = None
-    totals.loc[~gate_is_open, "note"] = "no limit is passed, so no fault type is named"
-
-    rose = ~np.isnan(judged.increment).all(axis=1)
-    increment = pd.DataFrame(judged.increment, rows.index, ppm_columns())[rose]
-    increments = _methods(increment, detection[rose], rule_verdict(increment, detection[rose])).assign(
-        basis="increment"
-    )
-    verdicts = (
-        pd.concat([totals, increments]).join(rows[["day", "unit_id", "is_mineral", "fluid"]]).reset_index(drop=True)
-    )
-    verdicts.loc[~verdicts.is_mineral, [*levels, *METHOD_NAMES]] = NOT_APPLICABLE
-    verdicts.loc[~verdicts.is_mineral, "note"] = (
-        "these methods hold for mineral oil, not " + verdicts.fluid[~verdicts.is_mineral]
-    )
-    return verdicts
-
-
-def _methods(samples: pd.DataFrame, detection: np.ndarray, rules: pd.DataFrame) -> pd.DataFrame:
-    doubt = "low confidence: the methods differ, or gases are near their detection limits"
-    verdicts = method_verdicts(samples, detection)
-    arcs_on_noise = Samples.from_frame(samples, detection).acetylene_is_noise & (verdicts.dlt_code.fillna("0") >= "1")
-    doubtful = (rules.low_confidence & rules.fault.notna()) | arcs_on_noise
-    return samples.join(verdicts).assign(note=pd.Series(doubt, samples.index, dtype=object).where(doubtful))
-
-
-def _in_words(findings: pd.DataFrame) -> list[str | None]:
-    return [
-        f"{row.verdict}: {GAS_NAMES[row.gas]} {amount(row.value)} against {row.limit:g} ({row.test})"
-        if row.gas
-        else row.verdict
-        for row in findings.itertuples()
-    ]

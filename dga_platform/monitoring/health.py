@@ -14,8 +14,8 @@ SCATTERED = "Its values scatter widely from day to day, which can hide a rise"
 FAULTS = (
     ("clock", ["clock"], "have an impossible time stamp"),
     ("invalid", ["quality"], "are marked invalid, test or substituted by the device"),
-    ("stuck", ["stuck"], "repeat every gas exactly"),
-    ("dead", ["dead", "sentinel"], "hold no result, or gas that cannot be from the oil"),
+    ("stuck", ["stuck"], "repeat a gas exactly, as a hung sensor or one at the top of its range does"),
+    ("dead", ["dead", "sentinel"], "hold no result, or a gas that cannot be from the oil"),
     ("noisy", ["dead", "sentinel", "spike"], "are spikes or drop-outs"),
 )
 

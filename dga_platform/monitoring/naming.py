@@ -1,4 +1,4 @@
-"""Names the fault of each unit that passed a limit: from the recent increment if there is one, else from the total."""
+"""Names the fault of each unit that passed a limit: from the new gas if the leading gas rose, else from the total."""
 
 from typing import TYPE_CHECKING
 
@@ -6,37 +6,52 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.diagnosis.verdict import name_faults
-from dga_platform.gases import FAULT_GASES, FAULT_NAMES, ppm_columns
-from dga_platform.monitoring.status import ROUTINE
-from dga_platform.standards.limits import published_tables
+from dga_platform.gases import FAULT_GASES, FAULT_NAMES, GASES, by_gas, ppm_columns
+from dga_platform.monitoring.rules import ROUTINE, STRAY_GASSING
+from dga_platform.standards.limits import limits_for
+from dga_platform.standards.samples import ACETYLENE_NOISE_IN_DETECTION_LIMITS
+from dga_platform.standards.settings import LimitSettings
 
 if TYPE_CHECKING:
     from dga_platform.diagnosis.diagnoser import Diagnoser
 
 GATE = "level and rate gate"
 NAMED = ["fault", "probability", "fault_set", "model", "evidence"]
+# A mix in which no gas reaches so many detection limits is only traces.
+TRACE_IN_DETECTION_LIMITS = by_gas(10, c2h2=ACETYLENE_NOISE_IN_DETECTION_LIMITS)
 
 
 def needs_name(diagnoses: pd.DataFrame) -> pd.Series:
-    return diagnoses.fault_gas_is_over.eq(True) & diagnoses.is_mineral.eq(True)
+    is_over = (diagnoses.status > ROUTINE) & diagnoses.is_fault_gas.eq(True)
+    return is_over & diagnoses.is_mineral.eq(True) & (diagnoses.rule != STRAY_GASSING)
 
 
-def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None") -> pd.DataFrame:
+def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None", overrides: LimitSettings) -> pd.DataFrame:
     """Completes the `diagnoses` of an assessment. The status stays as it is, whatever the diagnoser thinks."""
     diagnoses = diagnoses.reset_index(drop=True)
     gated = diagnoses[needs_name(diagnoses)]
-    total, increment = (_name(gated, basis, diagnoser) for basis in ("total", "increment"))
-    named = pd.concat([increment.dropna(subset="fault"), total])
-    named = named[~named.index.duplicated()].reindex(diagnoses.index)
+    limits = limits_for(gated[["unit_id"]], overrides)
+    detection = np.where(
+        (gated.source == "monitor").to_numpy()[:, None], limits.monitor_detection, limits.lab_detection
+    )
+    totals, increments = (
+        gated[[f"{basis}_{gas}" for gas in FAULT_GASES]].set_axis(ppm_columns(FAULT_GASES), axis=1)
+        for basis in ("total", "increment")
+    )
+    total, increment = name_mixes(totals, diagnoser, detection), name_mixes(increments, diagnoser, detection)
+    leading_rose = increments.to_numpy()[np.arange(len(gated)), pd.Index(FAULT_GASES).get_indexer(gated.gas)] > 0
+    by_increment = increment.index.intersection(gated.index[leading_rose]).intersection(increment.fault.dropna().index)
+    named = pd.concat([increment.loc[by_increment], total.drop(by_increment, errors="ignore")]).reindex(diagnoses.index)
     result = diagnoses.join(named).assign(total_fault=total.fault, increment_fault=increment.fault)
     result = result.astype(dict.fromkeys(["fault", "fault_set", "model", "total_fault", "increment_fault"], object))
 
     other_fluid = diagnoses.is_mineral.eq(False)
     result.loc[(result.status == ROUTINE) & ~other_fluid, ["fault", "fault_set"]] = "N"
     result["model"] = result.model.fillna(GATE)
-    subject = np.where(result.increment_fault.notna(), " The new gas points to ", " The gas mix points to ")
+    subject = np.where(result.index.isin(by_increment), " The new gas points to ", " The gas mix points to ")
     endings = [
         (other_fluid, " Mineral-oil limits and fault methods do not apply to this fluid."),
+        (result.rule == STRAY_GASSING, " The mix is that of stray gassing, which oil gives off without a fault."),
         (named.fault.notna(), subject + result.fault.map(FAULT_NAMES).fillna("").astype("str") + "."),
         (needs_name(diagnoses), " These gases cannot name a fault type."),
         (result.status > ROUTINE, " Carbon oxides point to the paper; they name no fault type."),
@@ -45,10 +60,8 @@ def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None") -> pd.Da
     return result.assign(reason=result.reason + np.select(cases, words, ""))
 
 
-def _name(gated: pd.DataFrame, basis: str, diagnoser: "Diagnoser | None") -> pd.DataFrame:
-    samples = (
-        gated[[f"{basis}_{gas}" for gas in FAULT_GASES]].set_axis(ppm_columns(FAULT_GASES), axis=1).dropna(how="all")
-    )
-    monitor, lab = (published_tables()[f"{source}_detection"]["all"] for source in ("monitor", "lab"))
-    detection = np.where((gated.source[samples.index] == "monitor").to_numpy()[:, None], monitor, lab)
-    return name_faults(samples, diagnoser, detection)[NAMED]
+def name_mixes(mixes: pd.DataFrame, diagnoser: "Diagnoser | None", detection: np.ndarray) -> pd.DataFrame:
+    """NAMED, for the mixes that are more than traces. `detection` is [mixes, GASES]."""
+    ppm = mixes.reindex(columns=ppm_columns(GASES)).to_numpy(float)
+    is_telling = ((ppm >= TRACE_IN_DETECTION_LIMITS * detection) & (ppm > 0)).any(axis=1)
+    return name_faults(mixes[is_telling], diagnoser, detection[is_telling])[NAMED]

@@ -1,13 +1,21 @@
-"""A judgement in plain words."""
+"""Findings in plain words."""
 
-import numpy as np
+from typing import Any
 
-from dga_platform.gases import GAS_NAMES, GASES
-from dga_platform.monitoring.status import ACT, IS_FAULT_GAS, ROUTINE, Judgement
-from dga_platform.monitoring.trends import IS_ACETYLENE
-from dga_platform.standards.limits import Limits
+import pandas as pd
+
+from dga_platform.gases import FAULT_GASES, GAS_NAMES
+from dga_platform.monitoring.interruptions import CONFIRMING_DAYS, DOUBTFUL_DAYS
+from dga_platform.monitoring.rules import ACT, ROUTINE, RULES
 
 IEEE = "IEEE C57.104-2019"
+MOST_FINDINGS_TOLD = 3
+YEARS_FROM_DAYS = 730
+CLEARED_BY = {
+    "lab": "two lab samples that show {gas} gone, or no more of it for half a year",
+    "monitor": f"{CONFIRMING_DAYS} days of readings that meet no rule for act ({DOUBTFUL_DAYS} after an unexplained "
+    "fall), two lab samples that show {gas} gone",
+}
 
 
 def amount(ppm: float) -> str:
@@ -15,65 +23,85 @@ def amount(ppm: float) -> str:
 
 
 def span(days: float) -> str:
-    return "a day" if days == 1 else f"{days:.0f} days"
+    return "a day" if days == 1 else f"{days / 365.25:.1f} years" if days >= YEARS_FROM_DAYS else f"{days:.0f} days"
 
 
-def finding(judged: Judgement, row: int, gas: int) -> str:
-    name, level = GAS_NAMES[GASES[gas]], judged.level[row, gas]
-    watch, act, rise = judged.watch[row, gas], judged.act[row, gas], judged.rise[row, gas]
-    over = f"over its {'upper' if level > act else 'lower'} limit of {amount(act if level > act else watch)}"
-    if judged.is_unconfirmed[row, gas]:
-        return f"{name} jumped from {amount(level - rise)} to {amount(level)} ppm in the newest reading, unconfirmed"
-    if rise > judged.rise_limit[row, gas]:
-        words = f"{name} rose {amount(rise)} ppm in {span(judged.rise_days[row, gas])} to {amount(level)} ppm"
-        return (
-            f"{words}, {over}"
-            if level > watch
-            else f"{words}, where a rise of {amount(judged.rise_limit[row, gas])} is the limit"
-        )
-    unproven = judged.status[row, gas] == ACT and not IS_ACETYLENE[gas]
-    steady = (
-        ", with too little history to show that it is steady"
-        if unproven
-        else ""
-        if np.isnan(rise)
-        else " but not rising fast"
+def finding_words(gas: Any) -> str:
+    """For a row of judged evidence."""
+    if gas.over_lower:
+        which, limit = ("upper", gas.upper_ppm) if gas.over_upper else ("lower", gas.lower_ppm)
+        against = f"over its {which} limit of {amount(limit)}"
+    else:
+        against = f"where a rise of {amount(gas.rise_limit_ppm)} is the limit"
+    if gas.is_rising:
+        trend = f", and rose {amount(gas.rise_ppm)} ppm in {span(gas.rise_days)}"
+    else:
+        trend = "" if pd.isna(gas.rise_ppm) else ", with no sure rise"
+    return RULES[gas.finding].says.format(
+        gas=GAS_NAMES[gas.gas],
+        ppm=amount(gas.ppm),
+        rise=amount(gas.rise_ppm),
+        span=span(gas.rise_days),
+        jump=amount(gas.jump_ppm),
+        jumped_from=amount(gas.jumped_from_ppm),
+        against=against,
+        trend=trend,
     )
-    return f"{name} is {amount(level)} ppm, {over}{steady}"
 
 
-def reason(judged: Judgement, row: int, leading: int) -> str:
-    """The leading gas, then the others that passed a limit, then what was not measured."""
-    status = judged.status[row]
-    if status[leading] == ROUTINE:
-        words = "No gas is rising fast" if np.isnan(judged.act[row]).all() else "No gas is over a level or rate limit"
+def limit_passed(gas: Any) -> tuple[float, float, str]:
+    """The value that met a finding's rule, the limit that it passed, and where that comes from."""
+    compares = RULES[gas.finding].compares
+    if compares == "jump":
+        value, limit, table, kind = gas.jump_ppm - gas.jumped_from_ppm, gas.jump_limit_ppm, 3, f"rise in {span(1)}"
+    elif gas.over_upper:
+        value, limit, table, kind = gas.ppm, gas.upper_ppm, 2, "level"
+    elif compares == "rise":
+        value, limit, table, kind = gas.rise_ppm, gas.rise_limit_ppm, 3, f"rise in {span(gas.rise_days)}"
     else:
-        others = [
-            gas for gas in np.argsort(-np.nan_to_num(status), kind="stable") if status[gas] > ROUTINE and gas != leading
-        ]
-        notable = [gas for gas in others if status[gas] == ACT or judged.rise[row, gas] > judged.rise_limit[row, gas]]
-        words = "; ".join(finding(judged, row, gas) for gas in [leading, *notable[:2]])
-        rest = [GAS_NAMES[GASES[gas]] for gas in others if gas not in notable[:2]]
-        words = words[0].upper() + words[1:] + (f"; also over a limit: {', '.join(rest)}" if rest else "")
-    missing = [GAS_NAMES[GASES[gas]] for gas in np.flatnonzero(np.isnan(status) & IS_FAULT_GAS)]
-    return f"{words}. Not measured: {', '.join(missing)}." if missing else f"{words}."
-
-
-def limit_passed(
-    judged: Judgement, limits: Limits, row: int, gas: int, *, is_monitor: bool, shares_tap_changer_oil: bool
-) -> tuple[float, float, str]:
-    """The value that set a gas's status, the limit that it passed, and where that comes from."""
-    level, rising = judged.level[row, gas], judged.rise[row, gas] > judged.rise_limit[row, gas]
-    if level > judged.act[row, gas] and not judged.is_unconfirmed[row, gas]:
-        value, limit, number = level, judged.act[row, gas], 2
-    elif rising:
-        value, limit, number = judged.rise[row, gas], judged.rise_limit[row, gas], 3
-    else:
-        value, limit, number = level, judged.watch[row, gas], 1
-    kind = f"rise in {span(judged.rise_days[row, gas])}" if number == 3 else "level"
-    if limits.overridden[f"ieee_table_{number}"][row, gas]:
+        value, limit, table, kind = gas.ppm, gas.lower_ppm, 1, "level"
+    if {1: gas.lower_is_users, 2: gas.upper_is_users, 3: gas.rise_limit_is_users}[table]:
         return value, limit, f"dga.toml, {kind}"
-    if number < 3 and IS_ACETYLENE[gas] and shares_tap_changer_oil:
-        return value, limit, "IEC 60599 typical level with a communicating tap changer"
-    adapted = ", adapted" if number == 3 or (IS_ACETYLENE[gas] and is_monitor) else ""
-    return value, limit, f"{IEEE} Table {number}{adapted}, {kind}"
+    if kind == "level" and gas.is_acetylene and (gas.shares_tap_changer_oil or not gas.is_mineral):
+        why = "with a communicating tap changer" if gas.shares_tap_changer_oil else "of mineral oil"
+        return value, limit, f"IEC 60599 typical level {why}"
+    adapted = ", adapted" if kind != "level" or (gas.is_acetylene and gas.by_monitor) else ""
+    return value, limit, f"{IEEE} Table {table}{adapted}, {kind}"
+
+
+def findings_words(gases: list[Any]) -> str:
+    """One unit's abnormal findings, the leading one first. Those of its day at act or rising are told in full."""
+    leading, *others = gases
+    same_day = [gas for gas in others if gas.sampled_on == leading.sampled_on]
+    told = [leading, *(gas for gas in same_day if gas.status == ACT or gas.is_rising)][:MOST_FINDINGS_TOLD]
+    rest = [GAS_NAMES[gas.gas] for gas in others if gas.gas not in {each.gas for each in told}]
+    return "; ".join(gas.words for gas in told) + (f"; also over a limit: {', '.join(rest)}" if rest else "")
+
+
+def reason(unit: Any) -> str:
+    """For a unit with its `rule`, its findings' `words`, the gases `measured`, and its monitor's and lab's state."""
+    says = RULES[unit.rule].says if unit.rule != unit.finding else "{finding}"
+    found_on = f"{unit.sampled_on:%F}" if unit.is_held else None
+    words = says.format(finding=unit.words, found_on=found_on, monitor=_monitor_words(unit))
+    sentences = [words[0].upper() + words[1:]]
+    if unit.is_held and unit.source == "monitor" and unit.monitor_state != "ok":
+        sentences.append(_monitor_words(unit))
+    elif unit.status >= ROUTINE and not unit.is_held:
+        if missing := [GAS_NAMES[gas] for gas in FAULT_GASES if gas not in unit.measured]:
+            sentences.append(f"Not measured: {', '.join(missing)}")
+        if unit.source == "lab":
+            sentences.append(f"From the lab sample of {unit.sampled_on:%F}")
+    if unit.has_suspect_sample:
+        sentences.append(f"The lab sample of {unit.last_lab_on:%F} is suspect: {unit.doubt}")
+    return ". ".join(sentences) + "."
+
+
+def what_clears(gas: str, source: str) -> str:
+    return CLEARED_BY[source].format(gas=GAS_NAMES[gas]) + ", a logged repair, or a person (dga clear)"
+
+
+def _monitor_words(unit: Any) -> str:
+    if unit.monitor_state == "ok":
+        return "No fault gas has been measured since the last maintenance, or none is measured"
+    state = {"clock": "badly clocked", "invalid": "distrusted"}.get(unit.monitor_state, unit.monitor_state)
+    return f"The monitor is {state}. {unit.monitor_reason}"

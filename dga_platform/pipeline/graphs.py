@@ -14,6 +14,7 @@ from dga_platform.pipeline.transformers import (
     fault_model,
     forecasts,
     imputed,
+    lab_trends,
     ranking,
     report,
 )
@@ -26,6 +27,7 @@ STAGES: list[Stage] = [
     fault_model.fault_model,
     diagnoses.diagnoses,
     alarms.alarms,
+    lab_trends.lab_trends,
     imputed.imputed_values,
     forecasts.selected_features,
     forecasts.forecast_models,

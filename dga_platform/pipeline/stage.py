@@ -28,6 +28,7 @@ Metadata = Mapping[str, int | float | str]
 
 DAY = pd.Timedelta(days=1)
 ROWS_PER_CHECK = 500_000
+UNITS_PER_DELETE = 5_000
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,18 @@ class Run:
             transaction.insert(table, passed)
             count += len(passed)
         return count
+
+    def bring_up_to_date(
+        self, transaction: Transaction, table: sa.Table, frame: pd.DataFrame, *scope: sa.ColumnElement[bool]
+    ) -> None:
+        """Make the table's rows within `scope` those of the frame, writing only the units that differ."""
+        frame = frame.reindex(columns=table.c.keys())
+        stored = transaction.read(sa.select(table).where(*scope))
+        both = pd.concat([stored, frame.astype(stored.dtypes)]) if len(stored) else frame
+        changed = both.drop_duplicates(keep=False).unit_id.unique().tolist()
+        for start in range(0, len(changed), UNITS_PER_DELETE):
+            transaction.delete(table, table.c.unit_id.in_(changed[start : start + UNITS_PER_DELETE]), *scope)
+        self.insert(transaction, table, frame[frame.unit_id.isin(changed)])
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Apply a pure, importable function lazily and in order, on Dask if the workspace names a scheduler."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dga_platform.events import TREATMENTS
 from dga_platform.gases import GAS_NAMES, GASES, ppm_columns
 from dga_platform.series import faulty
 from dga_platform.series.baselines import DETECTED, STEADY_DAYS, track_baselines
@@ -15,7 +16,7 @@ from dga_platform.series.spikes import RETURN_DAYS, SMALLEST_JUMP_PPM, WINDOW_DA
 # New readings can revise this many days before them, whose own verdicts rest on the days before those.
 REVISED_DAYS = RETURN_DAYS
 REPLAYED_DAYS = REVISED_DAYS + WINDOW_DAYS
-FROZEN_DAYS = 2 * faulty.FROZEN_REPEATS
+FROZEN_DAYS = int((faulty.CHANNEL_FROZEN_FOR + faulty.FROZEN_LONGEST_STEP) / np.timedelta64(1, "D"))
 LOOKBACK_DAYS = REPLAYED_DAYS + STEADY_DAYS + FROZEN_DAYS
 
 
@@ -25,8 +26,8 @@ class Uncleaned:
 
     start: pd.Timestamp
     readings: pd.DataFrame  # from LOOKBACK_DAYS earlier, with the `day` that each counts on
-    references: pd.DataFrame  # each series' last row of `Cleaned.references` before the replayed days
-    events: pd.DataFrame  # logged maintenance
+    references: pd.DataFrame  # each monitor's last row of `Cleaned.references` before the replayed days
+    events: pd.DataFrame  # logged work that starts a baseline
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,11 @@ class Cleaned:
 
 
 def clean(work: Uncleaned) -> Cleaned:
-    by_source = [_clean_source(work, source) for source in ("monitor", "lab")]
-    flags, days, references, starts = (pd.concat(parts, ignore_index=True) for parts in zip(*by_source, strict=True))
+    monitor, lab = (work.readings[work.readings.source == source] for source in ("monitor", "lab"))
+    monitor_flags, monitor_days, references, detected = _clean_monitors(work, monitor)
+    lab_flags, lab_days = _clean_lab(lab)
+    flags, days = pd.concat([monitor_flags, lab_flags]), pd.concat([monitor_days, lab_days])
+    starts = pd.concat([detected, _logged_starts(work.events)], ignore_index=True)
     revised = work.start - pd.Timedelta(days=REVISED_DAYS)
     return Cleaned(
         flags[flags.day >= revised],
@@ -51,60 +55,96 @@ def clean(work: Uncleaned) -> Cleaned:
     )
 
 
-def _clean_source(work: Uncleaned, source: str) -> tuple[pd.DataFrame, ...]:
-    received = work.readings[work.readings.source == source].sort_values(["unit_id", "sampled_at"])
-    mistimed = faulty.wrong_clock(received)
-    flags = [_flags(received, mistimed[:, None], "clock", "the time stamp is before 1980, or after its receipt")]
-    readings = received[~mistimed].reset_index(drop=True)
-    unit, unit_ids = pd.factorize(readings.unit_id)
-    day, ppm = day_numbers(readings.day), readings[ppm_columns()].to_numpy(float, copy=True)
+class Sifted:
+    """Readings in order of unit and time. `ppm` has the values still believed, `flags` why others are not."""
 
-    def exclude(values: np.ndarray, flag: str, reason: str | pd.Series) -> None:
-        values = values & ~np.isnan(ppm)
-        flags.append(_flags(readings, values, flag, reason))
-        ppm[values] = np.nan
+    def __init__(self, received: pd.DataFrame) -> None:
+        """Sets aside what is wrong on its face."""
+        received = received.sort_values(["unit_id", "sampled_at"])
+        mistimed = faulty.wrong_clock(received)
+        self.flags = [
+            _flags(received, mistimed[:, None], "clock", "the time stamp is before 1980, or after its receipt")
+        ]
+        self.readings = readings = received[~mistimed].reset_index(drop=True)
+        self.unit, self.unit_ids = pd.factorize(readings.unit_id)
+        self.day, self.ppm = day_numbers(readings.day), readings[ppm_columns()].to_numpy(float, copy=True)
 
-    exclude(readings.quality.notna().to_numpy()[:, None], "quality", "the device marked it " + readings.quality)
-    exclude(faulty.impossible(ppm), "sentinel", "a negative or impossible value stands for no result")
-    censored = readings.below_limit.notna().to_numpy()
-    exclude((faulty.no_result(ppm) & ~censored)[:, None], "sentinel", "zero in every gas stands for no result")
-    # "<5" says nothing of how much there is, so it must not pass a limit of 2.
-    undetected = readings.below_limit[censored].str.replace("<[^|]*", "", regex=True).str.get_dummies()
-    ppm[censored] *= ~undetected.reindex(columns=GASES, fill_value=0).to_numpy(bool)
-    is_monitor = source == "monitor"
-    if is_monitor:
-        stuck = faulty.frozen(unit, readings.sampled_at.to_numpy(), ppm)
-        exclude(stuck[:, None], "stuck", "every gas has repeated exactly for a day or more")
+        self.exclude(
+            readings.quality.notna().to_numpy()[:, None], "quality", "the device marked it " + readings.quality
+        )
+        self.exclude(faulty.impossible(self.ppm), "sentinel", "a negative or impossible value stands for no result")
+        censored = readings.below_limit.notna().to_numpy()
+        no_result = faulty.no_result(self.ppm) & ~censored
+        self.exclude(no_result[:, None], "sentinel", "zero in every gas stands for no result")
+        # "<5" says nothing of how much there is, so it must not pass a limit of 2.
+        undetected = readings.below_limit[censored].str.replace("<[^|]*", "", regex=True).str.get_dummies()
+        self.ppm[censored] *= ~undetected.reindex(columns=GASES, fill_value=0).to_numpy(bool)
 
-    logged = work.events[is_monitor | (work.events.event != "recalibration")]
-    numbered = pd.DataFrame({"unit": unit_ids.get_indexer(logged.unit_id), "day": day_numbers(logged.day)})
-    before = work.references[work.references.source == source].set_index("unit_id").reindex(unit_ids)
-    before = before.assign(**{name: day_numbers(before[name], float) for name in ("day", "low_since")})
-    first_day = int(day_numbers(work.start)) - REPLAYED_DAYS
-    air = faulty.reads_air(ppm) & is_monitor
-    baselines = track_baselines(
-        unit, day, ppm, air, before, numbered[numbered.unit >= 0], first_day, is_monitor=is_monitor
-    )
-    exclude(baselines.dead & air[:, None], "dead", "no hydrogen or carbon monoxide: the monitor reads air, not oil")
-    exclude(baselines.dead, "dead", "carbon monoxide collapsed while carbon dioxide held, which degassing does not do")
+    def exclude(self, values: np.ndarray, flag: str, reason: str | pd.Series) -> None:
+        values = values & ~np.isnan(self.ppm)
+        self.flags.append(_flags(self.readings, values, flag, reason))
+        self.ppm[values] = np.nan
 
-    spike_known_on, jumped = np.full(ppm.shape, np.inf), np.zeros(ppm.shape, dtype=bool)
-    if is_monitor:
-        flags += _find_spikes(readings, unit, day, ppm, spike_known_on, jumped)
-    auxiliary = readings[AUXILIARY_COLUMNS].to_numpy(float, copy=True)
-    auxiliary[faulty.impossible(auxiliary) | np.isnan(ppm).all(axis=1)[:, None]] = np.nan
-    days = daily_versions(unit, day, ppm, auxiliary, spike_known_on, jumped)
+    def all_flags(self) -> pd.DataFrame:
+        """A reading has each flag once, for all the gases concerned."""
+        flags = pd.concat(self.flags, ignore_index=True)
+        key = ["unit_id", "sampled_at", "flag"]
+        repeated = flags[flags.duplicated(key, keep=False)]
+        if len(repeated):
+            flags.loc[repeated.index, "gases"] = repeated.groupby(key).gases.transform("|".join)
+        return flags.drop_duplicates(key)
 
-    def named(frame: pd.DataFrame) -> pd.DataFrame:
+    def named(self, frame: pd.DataFrame, source: str) -> pd.DataFrame:
+        """With units and days in place of their numbers."""
         dates = frame.columns.intersection(["day", "known_on", "superseded_on", "low_since"])
         frame = frame.assign(**{name: numbered_days(frame[name].to_numpy(float)) for name in dates})
-        return frame.assign(unit_id=unit_ids[frame.unit.to_numpy(int)], source=source).drop(columns="unit")
+        return frame.assign(unit_id=self.unit_ids[frame.unit.to_numpy(int)], source=source).drop(columns="unit")
 
-    maintenance = logged[["unit_id", "day"]].assign(
-        source=source, cause=logged.event, known_on=logged.day, reason="logged"
+    def days(self, spike_known_on: np.ndarray, jumped: np.ndarray) -> pd.DataFrame:
+        auxiliary = self.readings[AUXILIARY_COLUMNS].to_numpy(float, copy=True)
+        auxiliary[faulty.impossible(auxiliary) | np.isnan(self.ppm).all(axis=1)[:, None]] = np.nan
+        return daily_versions(self.unit, self.day, self.ppm, auxiliary, spike_known_on, jumped)
+
+
+def _clean_lab(received: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Doubts that need a sample's history, or other units', are raised in `suspects`."""
+    lab = Sifted(received)
+    days = lab.days(np.full(lab.ppm.shape, np.inf), np.zeros(lab.ppm.shape, dtype=bool))
+    return lab.all_flags(), lab.named(days, "lab")
+
+
+def _clean_monitors(work: Uncleaned, received: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
+    sifted = Sifted(received)
+    readings, unit, day, ppm = sifted.readings, sifted.unit, sifted.day, sifted.ppm
+    time = readings.sampled_at.to_numpy()
+    stuck, stuck_channels = faulty.frozen(unit, time, ppm), faulty.frozen_channels(unit, time, ppm)
+    sifted.exclude(stuck[:, None], "stuck", "every gas has repeated exactly for a day or more")
+    sifted.exclude(stuck_channels, "stuck", "this gas has repeated exactly for a week or more")
+
+    logged = pd.DataFrame(
+        {"unit": sifted.unit_ids.get_indexer(work.events.unit_id), "day": day_numbers(work.events.day)}
     )
-    starts = pd.concat([named(baselines.starts).assign(cause=DETECTED), maintenance])
-    return pd.concat(flags), named(days), named(baselines.references), starts
+    before = work.references.set_index("unit_id").reindex(sifted.unit_ids)
+    before = before.assign(**{name: day_numbers(before[name], float) for name in ("day", "low_since")})
+    first_day = int(day_numbers(work.start)) - REPLAYED_DAYS
+    air = faulty.reads_air(ppm)
+    baselines = track_baselines(unit, day, ppm, air, before, logged[logged.unit >= 0], first_day)
+    for lost, reason in [
+        (baselines.dead & air[:, None], "no hydrogen or carbon monoxide: the monitor reads air, not oil"),
+        (baselines.dead, "carbon monoxide collapsed while carbon dioxide held, which degassing does not do"),
+        (baselines.dead_channels, "this gas fell to nothing on its own, which gas in oil does not do"),
+    ]:
+        sifted.exclude(lost, "dead", reason)
+
+    spike_known_on, jumped = np.full(ppm.shape, np.inf), np.zeros(ppm.shape, dtype=bool)
+    sifted.flags += _find_spikes(readings, unit, day, ppm, spike_known_on, jumped)
+    found = sifted.days(spike_known_on, jumped), baselines.references, baselines.starts.assign(cause=DETECTED)
+    return sifted.all_flags(), *(sifted.named(frame, "monitor") for frame in found)
+
+
+def _logged_starts(events: pd.DataFrame) -> pd.DataFrame:
+    starts = events[["unit_id", "day"]].assign(cause=events.event, known_on=events.day, reason="logged")
+    return pd.concat([starts.assign(source="monitor"), starts[starts.cause.isin(TREATMENTS)].assign(source="lab")])
 
 
 def _find_spikes(

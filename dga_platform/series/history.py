@@ -27,6 +27,10 @@ class Panel:
     filled: np.ndarray  # imputed values that were settled by the last day
     restarts: np.ndarray  # True on the first day of a new baseline
 
+    @property
+    def oxygen(self) -> np.ndarray:
+        return self.extras[..., EXTRA_COLUMNS.index("o2_ppm")]
+
 
 class History:
     """Built from the monitor's rows of `cleaned_days`, `imputed_values` and `baseline_starts`."""

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dga_platform.arrays import nan_median
+from dga_platform.gases import by_gas
 
 WINDOW_READINGS, FEWEST_READINGS, NEIGHBOURS = 16, 5, 4
 WINDOW_DAYS, RETURN_DAYS = 10, 2
 OUTLIER_FACTOR = 4.0
 # Smaller steps than these, in ppm by gas or as a share of the level, matter to no verdict.
-SMALLEST_JUMP_PPM = np.array([5, 5, 6, 4, 1.5, 15, 100])
+SMALLEST_JUMP_PPM = by_gas(h2=5, ch4=5, c2h6=6, c2h4=4, c2h2=1.5, co=15, co2=100)
 SMALLEST_JUMP_SHARE = 0.12
 RETURNED_WITHIN = 0.35
 LONGEST_SPIKE_READINGS = 2

@@ -32,6 +32,7 @@ class Limits:
     dlt_level: np.ndarray
     dlt_rate: np.ndarray
     dlt_relative_rate: np.ndarray
+    serious_level: np.ndarray
     lab_detection: np.ndarray
     monitor_detection: np.ndarray
     oil_volume_m3: np.ndarray
@@ -87,7 +88,7 @@ def _published_limits(known: pd.DataFrame) -> dict[str, np.ndarray]:
         (["iec_level", "iec_rate"], ["separate", "communicating"], communicating),
         (["dlt_level"], ["up_to_220_kv", "above_220_kv"], _numbers(known["kv"]) > 220),
         (["dlt_rate"], ["breathing", "sealed"], known["preservation"].isin(["sealed"]).to_numpy()),
-        (["dlt_relative_rate", "lab_detection", "monitor_detection"], ["all"], np.zeros(len(known))),
+        (["dlt_relative_rate", "serious_level", "lab_detection", "monitor_detection"], ["all"], np.zeros(len(known))),
     ]
     return {table: pick(table, variants, choice) for tables, variants, choice in choices for table in tables}
 

@@ -25,6 +25,7 @@ class LimitOverrides(BaseModel):
     dlt_level: DltLimits = {}
     dlt_rate: DltLimits = {}
     dlt_relative_rate: DltLimits = {}
+    serious_level: dict[Gas, Annotated[Limit, Field(gt=0)]] = {}
     lab_detection: GasLimits = {}
     monitor_detection: GasLimits = {}
 

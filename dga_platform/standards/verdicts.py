@@ -7,7 +7,7 @@ import pandas as pd
 
 from dga_platform.gases import FAULT_GASES
 from dga_platform.standards import duval, indicators, ratios
-from dga_platform.standards.samples import UNDETERMINED, Samples
+from dga_platform.standards.samples import UNDETERMINED, Samples, first_match
 
 METHOD_NAMES = {
     "duval_triangle_1": "Duval triangle 1",
@@ -27,6 +27,8 @@ METHOD_NAMES = {
 }
 # Within five detection limits a laboratory is good to about 30%, enough to cross a zone.
 RELIABLE_IN_DETECTION_LIMITS = 5
+# Hydrogen leads at this many times the methane, ethane and ethylene, with acetylene under this share of it.
+HYDROGEN_LEADS, ACETYLENE_TRACE = 3, 0.01
 
 
 def method_verdicts(samples: pd.DataFrame, detection: np.ndarray | None = None) -> pd.DataFrame:
@@ -60,7 +62,7 @@ def method_verdicts(samples: pd.DataFrame, detection: np.ndarray | None = None) 
 
 
 def rule_verdict(samples: pd.DataFrame, detection: np.ndarray | None = None) -> pd.DataFrame:
-    """One fault type from Duval's triangle 1 and the IEC ratios, with noise-level acetylene taken as none.
+    """One fault type from all five gases, Duval's triangle 1 and the IEC ratios. Noise-level acetylene is none.
 
     Columns: `fault`, `fault_set` (every candidate, joined by "|"), `agreeing` (the methods that name `fault`), all None
     where the gases allow no verdict, and `low_confidence`.
@@ -72,10 +74,12 @@ def rule_verdict(samples: pd.DataFrame, detection: np.ndarray | None = None) -> 
     hydrogen_alone = pd.isna(triangle) & (iec == UNDETERMINED) & (gases.ratio("ch4", "h2") < 0.2)
     iec[hydrogen_alone] = "PD"
 
-    # Few pairs of verdicts occur, so each is combined once. Code -1, no verdict, picks the None at the end.
-    (triangle_code, zones), (iec_code, iec_faults) = pd.factorize(triangle), pd.factorize(iec)
-    pairs = np.array([_combine(*pair) for pair in product([*zones, None], [*iec_faults, None])], dtype=object)
-    combined = pairs.reshape(len(zones) + 1, len(iec_faults) + 1, -1)[triangle_code, iec_code]
+    # Few combinations of verdicts occur, so each is combined once. Code -1, no verdict, picks the None at the end.
+    codes, verdicts = zip(*map(pd.factorize, (_by_leading_gas(gases, triangle), triangle, iec)), strict=True)
+    choices = [[*each, None] for each in verdicts]
+    combined = np.array([_combine(*each) for each in product(*choices)], dtype=object).reshape(*map(len, choices), -1)[
+        codes
+    ]
 
     verdict = pd.DataFrame(combined[:, :3], samples.index, ["fault", "fault_set", "agreeing"], dtype=object)
     verdict["low_confidence"] = (
@@ -86,16 +90,29 @@ def rule_verdict(samples: pd.DataFrame, detection: np.ndarray | None = None) -> 
     return verdict
 
 
-def _combine(triangle: str | None, iec: str | None) -> tuple[str | None, str | None, str | None, bool]:
+def _by_leading_gas(gases: Samples, triangle: np.ndarray) -> np.ndarray:
+    """The triangle sees neither hydrogen nor ethane. Where one of them leads, its three gases may be mere traces."""
+    h2, ch4, c2h6, c2h4, c2h2 = (gases.ppm[gas] for gas in ("h2", "ch4", "c2h6", "c2h4", "c2h2"))
+    corrections = [
+        ("PD", (h2 > HYDROGEN_LEADS * (ch4 + c2h6 + c2h4)) & (c2h2 < ACETYLENE_TRACE * h2) & gases.detected("h2")),
+        ("T1", (triangle == "PD") & (h2 < ch4)),
+        ("T1", (np.isin(triangle, ["T2", "T3"]) | pd.isna(triangle)) & (c2h6 > c2h4) & gases.detected("c2h6")),
+    ]
+    return first_match(corrections, None, gases.measured(*FAULT_GASES))
+
+
+def _combine(
+    leading: str | None, triangle: str | None, iec: str | None
+) -> tuple[str | None, str | None, str | None, bool]:
     """The fault, the set, the methods that name the fault, and whether both do."""
     named = {
         METHOD_NAMES["duval_triangle_1"]: [triangle] if triangle else [],
         METHOD_NAMES["iec_ratios"]: iec.split("|") if iec and iec != UNDETERMINED else [],
     }
-    candidates = [fault for faults in named.values() for fault in faults]
+    candidates = ([leading] if leading else []) + [fault for faults in named.values() for fault in faults]
     if not candidates:
         return None, None, None, False
-    # The triangle leads, but it does not see hydrogen, which is what tells partial discharge from mild heating.
+    # Hydrogen is what tells partial discharge from mild heating, and IEC's ratios see it.
     fault = "PD" if (triangle, iec) == ("T1", "PD") else candidates[0]
     agreeing = [method for method, faults in named.items() if fault in faults]
     return fault, "|".join(dict.fromkeys([fault, *candidates])), " and ".join(agreeing), len(agreeing) == len(named)

@@ -5,20 +5,24 @@ from hypothesis import strategies as st
 
 from dga_platform.monitoring.alarms import alarm_updates
 from dga_platform.monitoring.conditions import COLUMNS
-from dga_platform.monitoring.ranking import outlook
+from dga_platform.monitoring.outlook import outlook
 
 DAYS = pd.date_range("2024-01-01", periods=120)
-NONE_OPEN = pd.DataFrame(columns=["unit_id", "cause", "opened_on", "excess"])
+NONE_OPEN = pd.DataFrame(columns=["unit_id", "cause", "opened_on", "severity", "excess"])
 
 
-def conditions(*spells):
+def conditions(*spells, lingers=21):
     """Each spell is a cause, its days, its severity and its excess."""
-    found = [(DAYS[day], "a", cause, severity, excess, "") for cause, days, severity, excess in spells for day in days]
+    found = [
+        (DAYS[day], "a", cause, severity, excess, "", lingers)
+        for cause, days, severity, excess in spells
+        for day in days
+    ]
     return pd.DataFrame(found, columns=COLUMNS).drop_duplicates(["day", "cause"])
 
 
-def history(*spells):
-    updates = alarm_updates(DAYS, conditions(*spells), NONE_OPEN)
+def history(*spells, lingers=21):
+    updates = alarm_updates(DAYS, conditions(*spells, lingers=lingers), NONE_OPEN)
     return [(row.cause, DAYS.get_loc(row.day), row.change) for row in updates.itertuples()]
 
 
@@ -41,7 +45,7 @@ def test_worsening_is_a_higher_severity_or_half_as_much_again():
 
 def test_the_high_level_that_a_rise_leaves_is_the_same_alarm_until_it_rises_again():
     spells = ("gassing", [*range(10), 100], 3, 2), ("high gas", range(10, 120), 2, 2)
-    assert history(*spells) == [("gassing", 0, "opened"), ("gassing", 100, "worsened")]
+    assert history(*spells) == [("gassing", 0, "opened"), ("gassing", 30, "eased"), ("gassing", 100, "worsened")]
 
 
 def test_a_rise_on_a_level_that_was_already_high_is_a_new_alarm():
@@ -50,6 +54,25 @@ def test_a_rise_on_a_level_that_was_already_high_is_a_new_alarm():
         ("gassing", 40, "opened"),
         ("gassing", 61, "closed"),
     ]
+
+
+def test_a_labs_alarm_eases_and_closes_with_its_rule():
+    spells = ("acetylene", range(5), 3, 4), ("acetylene", range(5, 9), 2, 3)
+    assert history(*spells, lingers=0) == [
+        ("acetylene", 0, "opened"),
+        ("acetylene", 5, "eased"),
+        ("acetylene", 9, "closed"),
+    ]
+
+
+def test_a_review_closes_a_gas_alarm_at_once_but_not_the_monitors():
+    spells = ("gassing", range(5), 3, 2), ("monitor silent", range(5), 2, 1), ("reviewed", [5], 0, 0)
+    assert history(*spells)[2:] == [("gassing", 5, "closed"), ("monitor silent", 25, "closed")]
+
+
+def test_a_high_level_at_act_is_not_hidden_behind_a_rise_at_watch():
+    updates = alarm_updates(DAYS, conditions(("acetylene", [0], 2, 1), ("high gas", [0], 3, 2)), NONE_OPEN)
+    assert updates.severity[updates.change == "opened"].tolist() == [2, 3]
 
 
 spell = st.tuples(
@@ -65,7 +88,9 @@ def test_episodes_are_the_same_however_the_days_are_split(spells, split):
     found = conditions(*spells)
     before = alarm_updates(DAYS[:split], found[found.day < DAYS[split]], NONE_OPEN)
     episodes = before.groupby(["unit_id", "cause", "opened_on"]).filter(lambda each: "closed" not in set(each.change))
-    still_open = episodes.groupby(["unit_id", "cause", "opened_on"], as_index=False).excess.max()
+    still_open = episodes.groupby(["unit_id", "cause", "opened_on"], as_index=False).agg(
+        severity=("severity", "last"), excess=("excess", "max")
+    )
     after = alarm_updates(DAYS[split:], found[found.day >= DAYS[split] - pd.Timedelta(days=30)], still_open)
     key = ["cause", "opened_on", "day", "change"]
     assert (
@@ -77,6 +102,12 @@ def test_episodes_are_the_same_however_the_days_are_split(spells, split):
 def test_days_to_limit_by_hand():
     key = {"day": DAYS[0], "gas": "h2"}
     levels = {"status": 1, "ppm": 60.0, "watch_ppm": 80.0, "act_ppm": 200.0, "rise_limit_ppm": 40.0}
+    levels |= {
+        "source": "monitor",
+        "sampled_on": DAYS[0],
+        "rate_ppm_per_year": np.nan,
+        "rate_error_ppm_per_year": np.nan,
+    }
     gases = pd.DataFrame(
         [key | levels | {"unit_id": name, "rise_ppm": rise} for name, rise in [("rising", 30), ("steady", 0)]]
     )

@@ -9,24 +9,11 @@ from dga_platform.warehouse.tables.forecasts import FORECASTS
 from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.warehouse.tables.series import IMPUTED_VALUES
 from dga_platform.workspace import Workspace
-from dga_platform_tests.fleets import DAY, LAST, QUICK, lab, load, monitor, ramp, rows
+from dga_platform_tests.fleets import DAY, LAST, QUICK, changed, lab, load, monitor, ramp, rows, scaled
 from dga_platform_tests.running import run_stages
 
 GAS = ppm_columns()
 FIRST = LAST - 49 * DAY
-
-
-def changed(readings, where, **values):
-    readings = readings.copy()
-    for gas, value in values.items():
-        readings.loc[where(readings.index), f"{gas}_ppm"] = value
-    return readings
-
-
-def scaled(readings, days, factors):
-    readings = readings.copy()
-    readings.loc[readings.index < days, GAS] *= factors
-    return readings
 
 
 def units():
@@ -38,7 +25,7 @@ def units():
     degassed = [0.05, 0.3, 0.3, 0.3, 1, 0.1, 0.035]
     yield scaled(monitor("degassed", co=455, co2=7456), 40, degassed)
     yield ramp(scaled(monitor("gassing again", co=455, co2=7456), 40, degassed), 20, c2h4=70, ch4=40)
-    yield lab("treated", [21, 10], h2=[88, 0], c2h6=[14, 8], co=[455, 43], co2=[7456, 258])
+    yield lab("treated", [21, 10, 2], h2=[88, 0, 1], c2h6=[14, 8, 8], co=[455, 43, 45], co2=[7456, 258, 270])
     yield changed(monitor("frozen"), lambda left: left < 6, h2=15, ch4=10, c2h6=12, c2h4=5, c2h2=0, co=200, co2=2000)
     yield monitor("no acetylene").assign(c2h2_ppm=0)
     for name in ("recalibrated", "unlogged step"):
@@ -203,7 +190,10 @@ def test_a_value_hovering_at_a_limit_opens_one_alarm(fleet):
 
 def test_fast_rising_ranks_above_high_but_steady_and_no_data_above_routine(fleet):
     rank = rows(fleet, "fleet_status").set_index("unit_id")["rank"]
-    assert rank[["arc", "fast rising", "high but steady", "frozen", "no acetylene"]].is_monotonic_increasing
+    assert rank[["arc", "fast rising", "frozen", "no acetylene"]].is_monotonic_increasing
+    assert rank[["fast rising", "high but steady", "no acetylene"]].is_monotonic_increasing
+    ranked = rows(fleet, "fleet_status")
+    assert ranked["rank"][ranked.status.isna()].max() < ranked["rank"][ranked.status == 1].min()
 
 
 def test_new_arcing_on_old_thermal_gas_is_named(fleet):

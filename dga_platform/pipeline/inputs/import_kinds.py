@@ -25,7 +25,7 @@ _UNIT_FACTS = ["site", "kv", "commissioned_on", "oil_mass_t", "preservation", "f
 _VERSIONED = {
     "cases": Versioned.of(FAULT_CASES, ["co_ppm", "co2_ppm"], ["fault", *ppm_columns(FAULT_GASES)]),
     "units": Versioned.of(UNITS, _UNIT_FACTS, []),
-    "events": Versioned.of(EVENTS, ["comment"], []),
+    "events": Versioned.of(EVENTS, ["comment", "covers_through"], []),
 }
 
 
@@ -55,15 +55,15 @@ def _load_readings(load: Import, table: Table, options: ReadOptions, file_unit: 
 
 
 def _load_cases(load: Import, table: Table, options: ReadOptions, _file_unit: str) -> None:
-    _store("cases", load, (cases_of(frame, options.labels) for frame in table.frames()))
+    store_rows("cases", load, (cases_of(frame, options.labels) for frame in table.frames()))
 
 
 def _load_units(load: Import, table: Table, _options: ReadOptions, _file_unit: str) -> None:
-    _store("units", load, (units_of(frame, load.workspace.today()) for frame in table.frames()))
+    store_rows("units", load, (units_of(frame, load.workspace.today()) for frame in table.frames()))
 
 
 def _load_events(load: Import, table: Table, options: ReadOptions, file_unit: str) -> None:
-    _store("events", load, (events_of(frame, options.unit, file_unit) for frame in table.frames()))
+    store_rows("events", load, (events_of(frame, options.unit, file_unit) for frame in table.frames()))
 
 
 def _load_meters(load: Import, table: Table, _options: ReadOptions, _file_unit: str) -> None:
@@ -73,7 +73,7 @@ def _load_meters(load: Import, table: Table, _options: ReadOptions, _file_unit: 
     load.summary.counts.update(meter_import.load(load.transaction, load.id, frames, load.reject))
 
 
-def _store(kind: str, load: Import, frames: Iterable[pd.DataFrame]) -> None:
+def store_rows(kind: str, load: Import, frames: Iterable[pd.DataFrame]) -> None:
     versioned = _VERSIONED[kind]
     for frame in frames:
         if len(rows := load.accepted(frame)):

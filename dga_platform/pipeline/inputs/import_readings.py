@@ -7,7 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.intake.fields import QUANTITY_COLUMNS
-from dga_platform.intake.readings import inferred_sources
+from dga_platform.intake.readings import bottle_delays, inferred_sources
 from dga_platform.pipeline.inputs.import_log import Import
 from dga_platform.pipeline.inputs.versioned import ROWS_PER_STATEMENT, Versioned
 from dga_platform.warehouse.changes import record_changes
@@ -45,6 +45,12 @@ def load_readings(
             rows["source"] = rows["source"].fillna(rows["unit_id"].map(inferred["source"]))
             for said, names in inferred.groupby(inferred["source"] + ", " + inferred["reason"]).groups.items():
                 units_by_source[f"{said} (--source overrides)"] += list(names)
+        if (delays := bottle_delays(rows)).any():
+            rows["sampled_at"] += pd.to_timedelta(delays, "s")
+            stored = versioned.stored(transaction, rows)
+            load.summary.notes.append(
+                f"{(delays > 0).sum():,} further lab results for the same unit and time are kept, a second apart"
+            )
         counts, current = versioned.store(transaction, load.id, rows.assign(received_at=load.received_at), stored)
         load.summary.counts.update(counts)
         periods += [rows["sampled_at"].min(), rows["sampled_at"].max()]

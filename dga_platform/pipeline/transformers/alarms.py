@@ -36,7 +36,8 @@ def alarms(run: Run) -> Metadata:
 def _updates(reader: Transaction, days: pd.DatetimeIndex) -> pd.DataFrame:
     update = ALARM_UPDATES.c
     episode = update["unit_id", "cause", "opened_on"]
-    open_before = sa.select(*episode, sa.func.max(update.excess).label("excess")).group_by(*episode)
-    open_before = open_before.having(sa.func.count().filter(update.change == "closed") == 0)
+    so_far = sa.select(*episode, sa.func.max(update.excess).label("excess")).group_by(*episode).subquery()
+    still_open = ALARMS.c.closed_on.is_(None), *(ALARMS.c[each.name] == so_far.c[each.name] for each in episode)
+    open_before = sa.select(so_far, ALARMS.c.severity).where(*still_open)
     remembered = ALARM_CONDITIONS.c.day.between((days[0] - MEMORY_DAYS * DAY).date(), days[-1].date())
     return alarm_updates(days, reader.read(sa.select(ALARM_CONDITIONS).where(remembered)), reader.read(open_before))

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.events import RESTARTS
 from dga_platform.gases import ppm_columns
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import named_units, unit_chunks
+from dga_platform.pipeline.transformers.lab_samples import screen_lab_samples
 from dga_platform.quality.gate import Rule
 from dga_platform.series import cleaning, faulty
 from dga_platform.series.daily import AUXILIARY_COLUMNS
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.intake import EVENTS, READINGS
+from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import (
     BASELINE_STARTS,
     CLEANED_DAYS,
@@ -27,10 +30,11 @@ NOT_FORESEEN = Rule("nothing is known before its day", lambda rows: rows.known_o
 HAS_REASON = Rule("every flag has a reason", lambda rows: rows.reason.str.len() > 0)
 
 
-@stage(after=["readings"], tables=[CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS])
+@stage(after=["readings"], tables=[CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, LAB_SAMPLES, SUSPECT_SAMPLES])
 def cleaned_days(run: Run) -> Metadata:
     """Daily values from trusted readings. Sentinels, dead or stuck monitors and spikes (by Local Outlier Factor) are
-    flagged with a reason; the newest jump is kept as unconfirmed; degassing starts a new baseline."""
+    flagged with a reason; the newest jump is kept as unconfirmed; degassing starts a new baseline. Lab samples are
+    screened for air, lost gas, swaps, copies and shifted batches."""
     counts = dict.fromkeys(["days", "flags", "new baselines"], 0)
     with run.warehouse.write() as transaction:
         first_days = _refresh_seen_units(run, transaction)
@@ -45,6 +49,7 @@ def cleaned_days(run: Run) -> Metadata:
             counts["flags"] += run.insert(transaction, READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
             counts["new baselines"] += run.insert(transaction, BASELINE_STARTS, result.starts, [NOT_FORESEEN])
             transaction.insert(REFERENCE_LEVELS, result.references)
+        counts |= screen_lab_samples(run, transaction)
     return {"units": len(starts), **counts}
 
 
@@ -109,20 +114,20 @@ def _readings(run: Run, reader: Transaction, unit_ids: list[str], first: pd.Time
 def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
     readings = _readings(run, transaction, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY)
     levels, earlier = REFERENCE_LEVELS.c, REFERENCE_LEVELS.alias().c
-    series = sa.values(sa.column("unit_id", sa.Text), sa.column("source", sa.Text), name="series")
-    asked = series.data([(name, source) for name in unit_ids for source in ("monitor", "lab")]).cte().c
+    asked = named_units(unit_ids).c
     newest = sa.select(sa.func.max(earlier.day)).where(
         earlier.unit_id == asked.unit_id,
-        earlier.source == asked.source,
+        earlier.source == "monitor",
         earlier.day < (start - cleaning.REPLAYED_DAYS * DAY).date(),
     )
     references = sa.select(REFERENCE_LEVELS).where(
-        levels.unit_id == asked.unit_id, levels.source == asked.source, levels.day == newest.scalar_subquery()
+        levels.unit_id == asked.unit_id, levels.source == "monitor", levels.day == newest.scalar_subquery()
     )
     events = (
         sa.select(EVENTS.c.unit_id, EVENTS.c.day, EVENTS.c.event)
         .join(SEEN_UNITS, SEEN_UNITS.c.unit_id == EVENTS.c.unit_id)
         .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, run.horizon.date()))
+        .where(EVENTS.c.event.in_(RESTARTS))
     )
     return cleaning.Uncleaned(start, readings, transaction.read(references), transaction.read(events))
 

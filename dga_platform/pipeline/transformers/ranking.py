@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.monitoring.ranking import KEY, QUANTILES, outlook, rank_fleet
+from dga_platform.monitoring.outlook import QUANTILES, outlook
+from dga_platform.monitoring.ranking import KEY, rank_fleet
 from dga_platform.pipeline.progress import published_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.diagnoses import assessments
@@ -14,7 +15,6 @@ from dga_platform.quality.gate import Rule
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.forecasts import FORECASTS
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES, FLEET_RANKING, GAS_ASSESSMENTS, MONITOR_STATES
-from dga_platform.warehouse.tables.series import CLEANED_DAYS
 
 UNIT_DAYS_PER_STEP = 10_000
 IN_ORDER = Rule(
@@ -27,8 +27,8 @@ IN_ORDER = Rule(
 
 @stage(after=["diagnoses", "forecasts"], tables=[FLEET_RANKING])
 def fleet_status(run: Run) -> Metadata:
-    """The fleet in order of attention: by status, active gassing, severity and criticality, with what changed, what to
-    do, when to resample, and the forecast's days to the next limit."""
+    """The fleet in order of attention: act, active gassing, then by risk and criticality, with what changed, what to
+    do, when to resample, and the days to the next limit."""
     with run.warehouse.write() as transaction:
         transaction.delete(FLEET_RANKING, run.covers(FLEET_RANKING.c.day))
         return {"rows": run.insert(transaction, FLEET_RANKING, _rankings(run, transaction), [IN_ORDER])}
@@ -42,19 +42,17 @@ def _rankings(run: Run, reader: Transaction) -> Iterator[pd.DataFrame]:
         gases = reader.read(sa.select(GAS_ASSESSMENTS).where(GAS_ASSESSMENTS.c.day.between(first, last)))
         issued = FORECASTS.c.issued_on
         paths = sa.select(issued.label("day"), *FORECASTS.c["unit_id", "gas", "horizon_days", *QUANTILES.values()])
-        ahead = outlook(gases, reader.read(paths.where(issued.between(first, last))))
-        yield rank_fleet(_verdicts(run, reader, pd.Timestamp(first), pd.Timestamp(last))).merge(
-            ahead, how="left", on=KEY
+        verdicts = _verdicts(run, reader, pd.Timestamp(first), pd.Timestamp(last))
+        ahead = outlook(
+            gases.merge(verdicts[[*KEY, "source", "sampled_on"]]), reader.read(paths.where(issued.between(first, last)))
         )
+        yield rank_fleet(verdicts).merge(ahead, how="left", on=KEY)
 
 
 def _verdicts(run: Run, reader: Transaction, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
-    verdict, monitor, cleaned = DIAGNOSES.c, MONITOR_STATES.c, CLEANED_DAYS.c
-    last_lab = sa.select(sa.func.max(cleaned.day)).where(
-        cleaned.unit_id == verdict.unit_id, cleaned.source == "lab", cleaned.day <= verdict.day
-    )
+    verdict, monitor = DIAGNOSES.c, MONITOR_STATES.c
     today = reader.read(
-        sa.select(DIAGNOSES, monitor.state.label("monitor_state"), last_lab.scalar_subquery().label("last_lab_on"))
+        sa.select(DIAGNOSES, monitor.state.label("monitor_state"))
         .join(MONITOR_STATES, (monitor.day == verdict.day) & (monitor.unit_id == verdict.unit_id))
         .where(verdict.day.between(first.date(), last.date()))
     )

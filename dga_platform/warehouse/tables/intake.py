@@ -74,9 +74,10 @@ EVENTS = table(
     "Logged maintenance",
     unit_id(),
     column("day", DAY, "When it was done", key=True),
-    column("event", TEXT, "degassing, oil change or recalibration", key=True),
+    column("event", TEXT, "degassing, oil change, recalibration, repair or cleared", key=True),
     column("comment", TEXT, "Free text", optional=True),
     *_provenance(),
+    column("covers_through", DAY, "For `dga clear`, the newest day of readings that was seen", optional=True),
     published=True,
 )
 

@@ -19,6 +19,7 @@ from dga_platform.warehouse.schema import (
     unit_id,
     view,
 )
+from dga_platform.warehouse.tables.lab import rate_columns
 
 MONITOR_STATES_KNOWN = ("ok", "silent", "unreachable", "dead", "stuck", "invalid", "clock", "noisy", "no monitor")
 
@@ -57,6 +58,13 @@ DIAGNOSES = table(
     column("is_unconfirmed", FLAG, "Whether the status rests on a jump that no later reading has confirmed"),
     column("source", TEXT, "Whose readings set the status: monitor or lab", optional=True),
     column("sampled_on", DAY, "The newest day with a reading used", optional=True),
+    # Empty on days that a release without named rules published.
+    column("rule", TEXT, "The rule that set the status, reason, action and due date", optional=True),
+    column("action", TEXT, "The recommended action", optional=True),
+    column("resample_by", DAY, "When the next lab sample is due; in the past if overdue", optional=True),
+    column("resample_rule", TEXT, "The rule that asked for it, if a monitor's finding did", optional=True),
+    column("act_since", DAY, "The day from which the unit has been at act", optional=True),
+    column("risk", NUMBER, "From the fault gases' levels and growth; it orders the ranking", optional=True, low=0),
     published=True,
     indexes=[["unit_id", "day"]],
 )
@@ -83,6 +91,8 @@ GAS_ASSESSMENTS = table(
     column("rise_ppm", NUMBER, "The rise that is largest against its limit", unit="ppm", optional=True),
     column("rise_days", INTEGER, "The days that the rise took", optional=True, low=1),
     ppm("rise_limit_ppm", "The limit for that rise", optional=True),
+    column("rule", TEXT, "The first rule that this gas met", optional=True),
+    *rate_columns("", "The long-run rate in lab samples"),
     published=True,
 )
 
@@ -148,6 +158,7 @@ FLEET_RANKING = table(
     column("days_to_limit", INTEGER, "By the median forecast; empty if not in sight", optional=True, low=0),
     column("days_to_limit_earliest", INTEGER, "By the p90 forecast", optional=True, low=0),
     column("days_to_limit_latest", INTEGER, "By the p10 forecast; empty if not in sight", optional=True, low=0),
+    *like(DIAGNOSES, "rule", "act_since", "risk"),
     published=True,
 )
 
@@ -165,16 +176,17 @@ ALARM_CONDITIONS = table(
     column("severity", INTEGER, "2 or 3 opens an alarm; 0 only keeps it open", allowed=(0, 2, 3)),
     column("excess", NUMBER, "The value as a multiple of its limit", low=0),
     column("message", TEXT, "In plain words", optional=True),
+    column("lingers_days", INTEGER, "How long the alarm stays open after this day", low=0),
 )
 
 ALARM_UPDATES = table(
     "alarm_updates",
-    "Each opening, worsening and closing of an alarm",
+    "Each opening, worsening, easing and closing of an alarm",
     unit_id(),
     column("cause", TEXT, "acetylene, gassing, high gas, carbon oxides, or monitor and its state", key=True),
     column("opened_on", DAY, "The day on which the episode opened", key=True),
     column("day", DAY, "The day of this update", key=True),
-    column("change", TEXT, "opened, worsened or closed", allowed=("opened", "worsened", "closed")),
+    column("change", TEXT, "opened, worsened, eased or closed", allowed=("opened", "worsened", "eased", "closed")),
     column("severity", INTEGER, "2 watch or 3 act; empty on closing", optional=True, allowed=(2, 3)),
     column("excess", NUMBER, "The value as a multiple of its limit", optional=True, low=0),
     column("message", TEXT, "In plain words", optional=True),
@@ -210,10 +222,11 @@ ALARMS = view(
     "One episode per unit and cause",
     *like(ALARM_UPDATES, "unit_id", "cause", "opened_on"),
     column("closed_on", DAY, "The day on which it closed; empty while open", optional=True),
-    column("severity", INTEGER, "The worst so far: 2 watch or 3 act"),
+    column("severity", INTEGER, "2 watch or 3 act: the present one while it is open, then the worst that it reached"),
     column("worsened_on", DAY, "The last day on which it got worse", optional=True),
-    column("message", TEXT, "From its opening, or its last worsening"),
+    column("message", TEXT, "From its opening, or its last worsening or easing"),
     column("state", TEXT, "new (also after worsening), acknowledged, shelved or closed"),
     *like(ALARM_ACTIONS, "shelved_until", "comment"),
     column("author", TEXT, "Who acknowledged or shelved it last", optional=True),
+    column("worst_severity", INTEGER, "The worst so far"),
 )

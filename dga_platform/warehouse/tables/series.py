@@ -58,7 +58,7 @@ REFERENCE_LEVELS = table(
     "reference_levels",
     "The levels that cleaning expects next, which it carries from one day to the next",
     unit_id(),
-    column("source", TEXT, "monitor or lab", key=True),
+    column("source", TEXT, "monitor", key=True),
     column("day", DAY, "The day at whose end they hold", key=True),
     *gas_columns("The expected {gas}"),
     column("low_since", DAY, "The day of a fall that another day has yet to confirm", optional=True),

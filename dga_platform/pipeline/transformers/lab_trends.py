@@ -1,0 +1,49 @@
+"""The stage that publishes each lab history as a whole."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from dga_platform.gases import FAULT_GASES, ppm_columns
+from dga_platform.monitoring import gas_produced
+from dga_platform.monitoring.lab_history import LabHistories
+from dga_platform.monitoring.naming import name_mixes
+from dga_platform.pipeline.stage import Metadata, Run, stage
+from dga_platform.pipeline.transformers.assessment_inputs import read_lab, read_reviews
+from dga_platform.pipeline.transformers.fault_model import load_diagnoser
+from dga_platform.pipeline.transformers.history import unit_chunks
+from dga_platform.pipeline.transformers.unit_registry import registry_entries
+from dga_platform.standards.limits import limits_for
+from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS
+
+
+@stage(after=["cleaned_days", "fault_model"], tables=[LAB_TRENDS, GASSING_EVENTS])
+def lab_trends(run: Run) -> Metadata:
+    """For every lab sample, the rates with their errors and the gas produced so far; and each gassing event, diagnosed
+    on its own increment."""
+    with run.warehouse.write() as transaction:
+        sampled = sa.select(LAB_SAMPLES.c.unit_id).distinct()
+        for table in (LAB_TRENDS, GASSING_EVENTS):
+            transaction.delete(table, table.c.unit_id.not_in(sampled))
+        parts = [_of_units(run, transaction, chunk) for chunk in unit_chunks(transaction.read(sampled).unit_id, days=1)]
+        if not parts:
+            return {"gassing events": 0}
+        trends, events = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
+        run.bring_up_to_date(transaction, LAB_TRENDS, trends)
+        run.bring_up_to_date(transaction, GASSING_EVENTS, _with_faults(run, transaction, events))
+    return {"gassing events": len(events), "ongoing": int(events.is_ongoing.sum())}
+
+
+def _of_units(run: Run, reader: Reader, unit_ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    asked = pd.DataFrame({"unit_id": unit_ids, "day": run.horizon.as_unit("us")})
+    lab = LabHistories(read_lab(reader, unit_ids, run.horizon), read_reviews(reader, unit_ids, run.horizon), asked)
+    limits = limits_for(lab.samples[["unit_id"]], run.settings.limits)
+    produced = gas_produced.production(lab, limits.lab_detection)
+    return gas_produced.lab_trends(lab, produced, limits), gas_produced.gassing_events(lab, produced, limits)
+
+
+def _with_faults(run: Run, reader: Reader, events: pd.DataFrame) -> pd.DataFrame:
+    mineral = events[registry_entries(reader, events.unit_id).fluid.fillna("mineral") == "mineral"]
+    diagnoser = load_diagnoser(run.warehouse, run.horizon) if len(mineral) else None
+    detection = limits_for(mineral[["unit_id"]], run.settings.limits).lab_detection
+    return events.join(name_mixes(mineral[ppm_columns(FAULT_GASES)], diagnoser, detection))

@@ -1,0 +1,73 @@
+"""A workspace that a released version wrote opens whole, and runs on."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sqlalchemy as sa
+
+from dga_platform_tests.fleets import DAY, LAST, QUICK, lab, monitor, rows, stepped
+from dga_platform_tests.running import dga
+
+# Format version, and the commit that released it.
+RELEASES = {"0001": "14b6c30"}
+# Rows that the migrations may drop or rewrite: working state, and the schema's own.
+WORKING_STATE = {"alembic_version", "warehouse_state", "reference_levels", "alarm_conditions"}
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    """Runs that release's `dga` on the newest workspace made."""
+    folder = tmp_path_factory.mktemp("release")
+    archive = ["git", "archive", "--output", folder / "source.tar", RELEASES[request.param], "dga_platform", "sql"]
+    subprocess.run(archive, cwd=Path(__file__).parents[2], check=True)
+    with tarfile.open(folder / "source.tar") as source:
+        source.extractall(folder, filter="data")
+    shutil.move(folder / "sql", folder / "dga_platform")
+
+    def run(*words):
+        command = [sys.executable, "-c", "from dga_platform.cli.main import main; main()", *map(str, words)]
+        subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(folder)}, check=True)
+
+    return run
+
+
+def contents(url):
+    engine = sa.create_engine(url, poolclass=sa.NullPool)
+    return {name: pd.read_sql_table(name, engine) for name in set(sa.inspect(engine).get_table_names()) - WORKING_STATE}
+
+
+def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace, database_url):
+    workspace = make_workspace(QUICK, database_url)
+    readings = [
+        stepped(monitor("arcing", 40), 6, c2h2=30, h2=90),
+        monitor("calm", 40),
+        lab("old arc", [900, 600], c2h2=[0, 40]),
+    ]
+    pd.concat(readings).to_csv(workspace.home / "readings.csv", index=False)
+    release("import", "readings", workspace.home / "readings.csv")
+    release("run", "--from", f"{LAST - 7 * DAY:%F}", "--to", f"{LAST - 2 * DAY:%F}")
+    release("alarms", "ack", "arcing", "-m", "sample ordered")
+    before = contents(workspace.url)
+    assert before["diagnoses"].size and "rule" not in before["diagnoses"]
+
+    dga("db", "upgrade")
+    after = contents(workspace.url)
+    for name, stored in before.items():
+        kept = after[name][stored.columns]
+        assert sorted(map(repr, kept.itertuples(index=False))) == sorted(map(repr, stored.itertuples(index=False))), (
+            name
+        )
+    dga("report")
+
+    dga("run")
+    status = rows(workspace, "fleet_status").set_index("unit_id")
+    assert status.status.to_dict() == {"arcing": 3, "calm": 1, "old arc": 3} and set(status.day) == {LAST}
+    assert status.act_since["arcing"] == LAST - 5 * DAY
+    alarm = rows(workspace, "alarms", unit_id="arcing").iloc[0]
+    assert (alarm.opened_on, alarm.state, alarm.comment) == (LAST - 5 * DAY, "acknowledged", "sample ordered")

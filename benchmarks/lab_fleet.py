@@ -39,7 +39,7 @@ def main(folder: Path) -> None:
     path = folder / "labs" / "gases.csv"
     samples = pd.read_csv(path, parse_dates=["sampled_at"]).sort_values("sampled_at")
     first, last = samples.sampled_at.agg(["min", "max"])
-    days, scored = pd.date_range(first + 0.9 * YEAR, last - 1.5 * YEAR, freq="2QE"), []
+    days, scored = pd.date_range(first + 0.9 * YEAR, last - 1.5 * YEAR, freq="2QE", normalize=True), []
     with tempfile.TemporaryDirectory() as home, Workspace(Path(home)) as workspace:
         import_file(workspace, "readings", path, ReadOptions(source="lab"))
         for day in days:

@@ -13,6 +13,7 @@ from dga_platform.errors import UserError
 from dga_platform.forecasting.settings import ForecastSettings
 from dga_platform.intake.settings import IntakeSettings
 from dga_platform.meters.settings import MeterSettings
+from dga_platform.monitoring.settings import WarningSettings
 from dga_platform.standards.settings import LimitSettings
 from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import newest_change
@@ -30,6 +31,7 @@ class Settings(IntakeSettings):
     webhook_url: pydantic.HttpUrl | None = pydantic.Field(None, repr=False)
     dask_scheduler: str | None = None
     limits: LimitSettings = LimitSettings()
+    warning: WarningSettings = WarningSettings()
     forecast: ForecastSettings = ForecastSettings()
     meters: MeterSettings = MeterSettings()
 

@@ -17,6 +17,7 @@ from dga_platform.cli import (
     evaluate_forecast,
     evaluate_gaps,
     evaluate_meters,
+    evaluate_warning,
     import_files,
     poll,
     report,
@@ -45,7 +46,12 @@ def dga() -> None:
     """
 
 
-@dga.group(commands=[each.command for each in (evaluate_diagnosis, evaluate_forecast, evaluate_gaps, evaluate_meters)])
+@dga.group(
+    commands=[
+        each.command
+        for each in (evaluate_diagnosis, evaluate_forecast, evaluate_gaps, evaluate_meters, evaluate_warning)
+    ]
+)
 def evaluate() -> None:
     """Compare methods on the workspace's own data."""
 

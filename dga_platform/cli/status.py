@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dga_platform.cli.terminal import echo_table
+from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS, chances_in_words, days_in_words
 
 if TYPE_CHECKING:
     from dga_platform.workspace import Workspace
@@ -43,7 +44,18 @@ def echo_fleet(workspace: "Workspace", top: int | None) -> None:
     worse = sum(unit.change == "worse" for unit in fleet)
     summary = ", ".join(f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items())
     click.secho(f"Fleet on {fleet[0].day}: {summary}; {worse:,} worse than the day before\n", bold=True)
-    header = ["#", "Unit", "Status", "Fault", "Change", "Days to limit", "Monitor", "Why"]
+    header = [
+        "#",
+        "Unit",
+        "Status",
+        "Fault",
+        "Change",
+        "To upper limit",
+        "In 7 / 30 / 90 d",
+        "To next limit",
+        "Monitor",
+        "Why",
+    ]
     echo_table(header, [_row(unit) for unit in fleet[:top]], [STATUS_COLOURS.get(unit.status) for unit in fleet[:top]])
     if top and len(fleet) > top:
         click.echo(f"... and {len(fleet) - top:,} more; --all lists them.")
@@ -57,18 +69,14 @@ def _row(unit: Any) -> list[object]:
         STATUS_WORDS[unit.status],
         unit.fault,
         unit.change,
-        _days(unit),
+        _days(unit, UPPER_LIMIT_DAYS, unit.upper_gas),
+        chances_in_words(unit._mapping) if unit.upper_gas else None,
+        _days(unit, NEXT_LIMIT_DAYS, unit.limit_gas),
         unit.monitor_state,
         why,
     ]
 
 
-def _days(unit: Any) -> str | None:
-    earliest, likely, latest = unit.days_to_limit_earliest, unit.days_to_limit, unit.days_to_limit_latest
-    if earliest is None:
-        return None
-    if likely == 0:
-        return f"over: {unit.limit_gas}"
-    if likely is None:
-        return f"{earliest}+ {unit.limit_gas}"
-    return f"{likely} ({earliest}{'+' if latest is None else f'-{latest}'}) {unit.limit_gas}"
+def _days(unit: Any, columns: tuple[str, ...], gas: str | None) -> str | None:
+    days = days_in_words(unit._mapping, columns)
+    return days and f"{days} {gas}"

@@ -1,10 +1,15 @@
-"""What is published on a day: each unit's selected inputs and its forecasts."""
+"""What is published on a day: each unit's selected inputs, its forecasts and its outlook."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from dga_platform.forecasting import pearson
+from dga_platform.forecasting.baselines import steady_climb
 from dga_platform.forecasting.blend import Blend
+from dga_platform.forecasting.countdown import countdowns
+from dga_platform.forecasting.gassing import Gassing
 from dga_platform.forecasting.origins import Forecaster, Origins, measured_days
 from dga_platform.forecasting.windows import HORIZONS, TARGETS, WINDOW, completed, newest, windows, with_total
 from dga_platform.gases import MAX_PPM
@@ -46,34 +51,52 @@ def selection_rows(panel: Panel, silent_after_days: int) -> pd.DataFrame:
     )
 
 
-def forecast_rows(panel: Panel, silent_after_days: int, blend: Blend, tuned: Forecaster | None = None) -> pd.DataFrame:
-    """One row per unit, gas and horizon, issued on the panel's last day. `tuned` publishes where it has an answer."""
+@dataclass(frozen=True)
+class Publishers:
+    blend: Blend
+    tuned: Forecaster | None = None  # publishes in the blend's place where it has an answer
+    gassing_widening: float = 1
+
+
+def issue(
+    panel: Panel, silent_after_days: int, publishers: Publishers, gases: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Rows of `forecasts` and `outlooks` for the panel's last day. `gases` has that day's rows of `gas_assessments`."""
     origins = current_origins(panel, silent_after_days)
     if not len(origins):
-        return pd.DataFrame()
-    forecast, names = blend.predict(origins), blend.names(origins)
-    if tuned:
+        return pd.DataFrame(), pd.DataFrame()
+    calm, names = publishers.blend.predict(origins), publishers.blend.names(origins)
+    if tuned := publishers.tuned:
         own = tuned.predict(origins)
-        answered = ~np.isnan(own).any(axis=(2, 3))
-        forecast, names = np.where(answered[..., None, None], own, forecast), np.where(answered, tuned.name, names)
+        # It cannot follow a level that it has not seen, so a climb is left to the blend.
+        answered = ~np.isnan(own).any(axis=(2, 3)) & (steady_climb(origins)[1] < 0.5)
+        calm, names = np.where(answered[..., None, None], own, calm), np.where(answered, tuned.name, names)
+    gassing = Gassing.of(origins, publishers.gassing_widening)
+    forecast, share = gassing.over(calm), gassing.shares(len(origins))
+    names = np.where(share > 0.5, "fault_paths", names)
 
     today = np.full(len(origins), len(panel.days) - 1)
     last, age = newest(windows(with_total(panel.ppm), panel.restarts, origins.unit, today))
     origin, gas = np.nonzero(~np.isnan(last) & (age < silent_after_days))
     ppm = _postponed(forecast[origin, gas], age[origin, gas]).clip(0, MAX_PPM).round(3)
+    unit_ids = np.array(panel.unit_ids)[origins.unit]
+    series = {"unit_id": unit_ids[origin], "gas": np.array(TARGETS)[gas], "origin": origin, "age": age[origin, gas]}
+    outlooks = countdowns(gases.merge(pd.DataFrame(series)), calm, origins.last, gassing).assign(day=panel.days[-1])
     origin, gas, horizon = origin.repeat(len(HORIZONS)), gas.repeat(len(HORIZONS)), np.tile(HORIZONS, len(origin))
-    return pd.DataFrame(
+    forecasts = pd.DataFrame(
         {
             "issued_on": panel.days[-1],
-            "unit_id": np.array(panel.unit_ids)[origins.unit[origin]],
+            "unit_id": unit_ids[origin],
             "gas": np.array(TARGETS)[gas],
             "horizon_days": horizon,
             "target_day": panel.days[-1] + pd.to_timedelta(horizon, unit="D"),
             **dict(zip(QUANTILE_COLUMNS, np.sort(ppm.reshape(-1, 3)).T, strict=True)),
             "last_ppm": origins.last[origin, gas].round(3),
             "model": names[origin, gas],
+            "is_gassing": share[origin, gas] > 0,
         }
     )
+    return forecasts, outlooks
 
 
 def _postponed(forecast: np.ndarray, age: np.ndarray) -> np.ndarray:

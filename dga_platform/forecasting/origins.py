@@ -52,6 +52,16 @@ class Origins:
         return windows(values, self.panel.restarts, self.unit[part], self.day[part])
 
     @cached_property
+    def family(self) -> np.ndarray:
+        """A rising number, shared by sister phases on one day."""
+        return self.day * len(self.panel.unit_ids) + transformers(self.panel)[self.unit]
+
+    def passes(self, size: int) -> list[slice]:
+        """Parts of about this size that keep each family whole."""
+        starts = np.unique(np.searchsorted(self.family, self.family[::size]))
+        return list(map(slice, starts, [*starts[1:], None]))
+
+    @cached_property
     def last(self) -> np.ndarray:
         """[origins, gases]: the newest measured value, which "no change" repeats."""
         measured = with_total(self.panel.ppm)
@@ -74,12 +84,10 @@ class Origins:
     def features(self) -> Features:
         daily = np.concatenate([completed(self.panel), self.panel.extras], axis=2, dtype=np.float32)
         latest = with_total(self.panel.latest).astype(np.float32)
-        family = self.day * len(self.panel.unit_ids) + transformers(self.panel)[self.unit]
         year_share = self.panel.days.day_of_year.to_numpy()[self.day] / 365.25
-        starts = np.unique(np.searchsorted(family, family[::ORIGINS_PER_PASS]))
         parts = [
-            describe(self.windows(daily, part), self.windows(latest, part), family[part], year_share[part])
-            for part in map(slice, starts, [*starts[1:], None])
+            describe(self.windows(daily, part), self.windows(latest, part), self.family[part], year_share[part])
+            for part in self.passes(ORIGINS_PER_PASS)
         ]
         return Features(*map(np.concatenate, zip(*parts, strict=True)))
 

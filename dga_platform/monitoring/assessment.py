@@ -14,6 +14,7 @@ from dga_platform.monitoring.lab_evidence import lab_evidence
 from dga_platform.monitoring.lab_history import LabHistories, LabRecord
 from dga_platform.monitoring.monitor_evidence import MonitorRecord, monitor_evidence
 from dga_platform.monitoring.rules import ROUTINE, judge
+from dga_platform.monitoring.settings import WarningSettings
 from dga_platform.monitoring.standards_beside import Readings, lab_readings, standards_verdicts
 from dga_platform.monitoring.verdicts import deciding_gases, unit_verdicts, worded
 from dga_platform.standards.indicators import TAP_CHANGER_GAS
@@ -37,6 +38,7 @@ class Inputs:
     lab: LabRecord
     reviews: pd.DataFrame  # repairs and clearings: unit_id, day, and the day `through` which they deal with the gas
     limits: LimitSettings
+    warning: WarningSettings
 
 
 class Assessment(NamedTuple):
@@ -84,11 +86,11 @@ def _judge(inputs: Inputs) -> _Judged:
     states = states[states.day >= as_cases(states).known_from].reset_index(drop=True)
     cases = as_cases(states[[*KEY, "patience"]])
     monitored = states.index[states.last_reading_on.notna()]
-    monitor = monitor_evidence(inputs.monitors, cases.loc[monitored], inputs.reviews, inputs.limits)
+    monitor = monitor_evidence(inputs.monitors, cases.loc[monitored], inputs.reviews, inputs.limits, inputs.warning)
     is_noisy = states.index.isin(monitored[monitor.is_scattered]) & (states.state == "ok")
     states.loc[is_noisy, ["state", "reason"]] = "noisy", SCATTERED
     earlier = [
-        monitor_evidence(record, as_cases(rows).assign(patience=1), inputs.reviews, inputs.limits).gases
+        monitor_evidence(record, as_cases(rows).assign(patience=1), inputs.reviews, inputs.limits, inputs.warning).gases
         for record, rows in inputs.before_interruptions
     ]
     by_monitor, by_monitor_earlier = judge(monitor.gases), judge(pd.concat([monitor.gases[:0], *earlier]))

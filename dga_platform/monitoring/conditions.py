@@ -46,6 +46,7 @@ def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
     joins_arc = (gas.cause == GASSING) & (gassing < OUTGROWS_AN_ARC * arcing)
     excess = (gas.ppm.mask(is_jump, gas.jump_ppm) / gas.upper_ppm.clip(lower=0.1)).fillna(gassing)
     is_lasting = gas.by_monitor & ~gas.is_held & ~gas.is_lapsed & ~is_jump & ~(gas.is_rising & (gas.rise_days <= 1))
+    is_lasting &= ~((of_rule(gas.finding, "compares") == "onset") & gas.onset_is_brief)
     return gas.assign(
         cause=gas.cause.mask(joins_arc, ACETYLENE),
         severity=gas.status.mask(gas.is_lapsed, HOLDING),
@@ -57,7 +58,10 @@ def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
 
 def _by_hysteresis(findings: pd.DataFrame) -> pd.DataFrame:
     gas = findings[findings.by_monitor & ~findings.is_held & ~findings.is_lapsed & ~findings.is_accepted]
-    still_rising, still_high = (gas.gassing > RISE_HOLDS) & ~gas.is_slow, gas.severity > LEVEL_HOLDS
+    still_rising, still_high = (
+        ((gas.gassing > RISE_HOLDS) & ~gas.is_slow) | (gas.onset_strength > RISE_HOLDS),
+        gas.severity > LEVEL_HOLDS,
+    )
     others = gas.is_fault_gas & ~gas.is_acetylene
     holds = {
         ACETYLENE: gas.is_acetylene & (still_rising | still_high),

@@ -8,6 +8,7 @@ from dga_platform.gases import CARBON_OXIDES, FAULT_GASES, GASES
 # Ethane is left out: load and stray gassing make it in sound transformers.
 KEY_GASES = ("h2", "ch4", "c2h4")
 TOTAL_COLUMNS, INCREMENT_COLUMNS = ([f"{basis}_{gas}" for gas in FAULT_GASES] for basis in ("total", "increment"))
+ONSET_DAYS = ["onset_on", "onset_earliest", "onset_latest"]
 
 # Each is NaN where it is not known or does not apply.
 FIGURES = (
@@ -23,6 +24,9 @@ FIGURES = (
     "jump_ppm",  # a monitor's newest reading, if it jumped and no other has confirmed it
     "jumped_from_ppm",  # the level that it left
     "jump_limit_ppm",  # the limit for a day's rise
+    "onset_strength",  # the score that a fault has begun, over the one that raises an alarm; for its leading gas
+    "rate_ppm_per_day",  # the rate since that onset
+    "rate_error_ppm_per_day",
     "rate_ppm_per_year",  # a lab's long-run rate
     "rate_error_ppm_per_year",
     *TOTAL_COLUMNS,  # the gases of the same reading, to name a fault from
@@ -32,6 +36,7 @@ FIGURES = (
 FACTS = (
     "is_slow",  # the rise took a monitor's longest window, or several lab samples
     "is_surging",  # it rose by twice its limit in ten days, or as fast for longer
+    "onset_is_brief",  # only the newest day shows it
     "hydrogen_rose",  # in the same reading
     "has_history",  # enough to show whether a level is steady
     "is_old",  # it has not grown for half a year, and is fading or under its serious level
@@ -50,7 +55,12 @@ def evidence_frame(cases: pd.DataFrame, **values: np.ndarray) -> pd.DataFrame:
     case, gas = np.nonzero(~np.isnan(values["ppm"]))
     shape = values["ppm"].shape
     given = {name: np.broadcast_to(each, shape)[case, gas] for name, each in values.items()}
-    columns = dict.fromkeys(FIGURES, np.nan) | dict.fromkeys(FACTS, False) | given
+    columns = (
+        dict.fromkeys(FIGURES, np.nan)
+        | dict.fromkeys(FACTS, False)
+        | dict.fromkeys(ONSET_DAYS, np.datetime64("NaT", "us"))
+        | given
+    )
     found = pd.DataFrame({"gas": pd.array(GASES, "str").take(gas), **columns})
     return with_comparisons(pd.concat([cases.iloc[case].reset_index(drop=True), found], axis=1))
 
@@ -79,6 +89,7 @@ def with_comparisons(gas: pd.DataFrame) -> pd.DataFrame:
         has_no_limits=gas.upper_ppm.isna(),
         is_rising=gas.rise_ppm > gas.rise_limit_ppm,
         has_jumped=gas.jump_ppm.notna(),
-        gassing=(gas.rise_ppm / gas.rise_limit_ppm).clip(lower=0),
+        has_onset=gas.onset_strength > 1,
+        gassing=np.fmax(gas.rise_ppm / gas.rise_limit_ppm, gas.onset_strength).clip(lower=0),
         severity=gas.ppm / gas.upper_ppm.clip(lower=0.1),
     )

@@ -21,12 +21,16 @@ from dga_platform.monitoring.monitor_trends import (
     is_scattered,
     monitor_trends,
 )
+from dga_platform.monitoring.onset_evidence import onset_evidence
+from dga_platform.monitoring.settings import WarningSettings
 from dga_platform.monitoring.standards_beside import Readings
 from dga_platform.series.days import day_numbers, numbered_days
 from dga_platform.series.history import History
+from dga_platform.series.onset import Watched, score_for
 from dga_platform.standards.limits import Limits
 from dga_platform.standards.settings import LimitSettings
 from dga_platform.standards.trends import monthly_medians
+from dga_platform.units import transformer_of
 
 KEY = ["day", "unit_id"]
 # By the days that a rise took: the share of IEEE's Table 3, and of the level it left, that it must pass.
@@ -57,10 +61,17 @@ class MonitorEvidence(NamedTuple):
 
 
 def monitor_evidence(
-    record: MonitorRecord, cases: pd.DataFrame, reviews: pd.DataFrame, overrides: LimitSettings
+    record: MonitorRecord,
+    cases: pd.DataFrame,
+    reviews: pd.DataFrame,
+    overrides: LimitSettings,
+    warning: WarningSettings,
 ) -> MonitorEvidence:
     """`cases` has units with their registry entries and `patience`, in order of `day`."""
-    days, cases = _days_of(record, cases, reviews)
+    days, cases, watched, own = _days_of(record, cases, reviews)
+    onset = onset_evidence(
+        watched, own, days, day_numbers(cases.day) - days.silent_days, score_for(warning.false_alarms_per_year)
+    )
     trends, limits = monitor_trends(days), likely_limits(cases, overrides)
     levels = level_limits(cases, limits, np.fmax(ACETYLENE_ALLOWANCE * limits.monitor_detection, trends.noise))
     rises, rise_limits = trends.now - trends.earlier, _rise_limits(trends, limits, levels["serious_ppm"])
@@ -69,12 +80,18 @@ def monitor_evidence(
     window = _strongest(rises / rise_limits)
     rise, rise_limit = _in(window, rises), _in(window, rise_limits)
     is_rising = rise > rise_limit
-    ppm = np.where(is_rising, np.fmax(_in(window, trends.now), trends.level), trends.level)
+    has_begun = (onset.increment > 0) | (onset.values["onset_strength"] > 1)
+    ppm = np.fmax(
+        np.select([is_rising, has_begun], [_in(window, trends.now), trends.now[:, DAY]], np.nan), trends.level
+    )
     jump = np.where(trends.jump - trends.earlier[:, DAY] > rise_limits[:, DAY], trends.jump, np.nan)
     hydrogen_rose = of_gas(is_rising | (trends.jump > trends.earlier[:, DAY]), "h2")
     has_faded = trends.level < np.fmax(FADED_SHARE * trends.earlier[:, HALF_YEAR], levels["serious_ppm"])
 
     total, increment = _mixes(trends, window, rise / rise_limit, jump, rise_limits)
+    increment = np.where(
+        has_begun.any(axis=1, keepdims=True) & np.isnan(jump).all(axis=1, keepdims=True), onset.increment, increment
+    )
     # Acetylene within a monitor's wander must not name a discharge.
     is_wander = is_gas("c2h2") & ~(ppm > levels["lower_ppm"]) & ~is_rising & np.isnan(jump)
     gases = evidence_frame(
@@ -82,6 +99,7 @@ def monitor_evidence(
         ppm=ppm,
         sustained_ppm=ppm,
         **levels,
+        **onset.values,
         detection_ppm=limits.monitor_detection,
         sampled_on=numbered_days(day_numbers(cases.day)[:, None] - trends.age_days),
         days_measured=trends.days_measured,
@@ -95,7 +113,7 @@ def monitor_evidence(
         jump_limit_ppm=rise_limits[:, DAY],
         hydrogen_rose=hydrogen_rose[:, None],
         has_history=trends.has_history[:, None],
-        is_old=~is_rising & (trends.days[:, HALF_YEAR] >= WINDOWS[HALF_YEAR].back.start) & has_faded,
+        is_old=~is_rising & ~has_begun & (trends.days[:, HALF_YEAR] >= WINDOWS[HALF_YEAR].back.start) & has_faded,
         is_accepted=~is_rising & ~np.isnan(trends.reviewed_ppm),
         **mixes(np.where(is_wander, 0, total), increment),
     )
@@ -106,12 +124,21 @@ def monitor_evidence(
     return MonitorEvidence(gases, readings, is_scattered(days.daily))
 
 
-def _days_of(record: MonitorRecord, cases: pd.DataFrame, reviews: pd.DataFrame) -> tuple[MonitorDays, pd.DataFrame]:
-    """And the cases with their oxygen and nitrogen."""
-    units, parts = pd.Index(record.history.unit_ids), []
+def _days_of(
+    record: MonitorRecord, cases: pd.DataFrame, reviews: pd.DataFrame
+) -> tuple[MonitorDays, pd.DataFrame, Watched, np.ndarray]:
+    """Then the cases with their oxygen and nitrogen, and the cases with their sisters and each case's row there."""
+    units, parts, watched, own_rows = pd.Index(record.history.unit_ids), [], [], []
+    transformer, rows_so_far = pd.factorize(units.map(transformer_of))[0], 0
     for day, own in cases.groupby("day").unit_id if len(cases) else [(pd.Timestamp(0), cases.unit_id)]:
         panel, at = record.history.panel(day, MONITOR_DAYS), units.get_indexer(own)
         parts.append([each[at] for each in (panel.ppm, panel.latest, panel.counts, panel.restarts, panel.oxygen)])
+        family = np.flatnonzero(np.isin(transformer, transformer[at]))
+        newest_at = MONITOR_DAYS - 1 - (~np.isnan(panel.ppm[family]).all(axis=2))[:, ::-1].argmax(axis=1)
+        of_day = Watched.of(panel, family, newest_at, MONITOR_DAYS)
+        watched.append(of_day._replace(family=rows_so_far + pd.factorize(of_day.family)[0]))
+        own_rows.append(rows_so_far + np.searchsorted(family, at))
+        rows_so_far += len(family)
     daily, latest, counts, restarts, oxygen = map(np.concatenate, zip(*parts, strict=True))
     newest, review = (
         pd.merge_asof(cases[KEY], rows.sort_values("day"), on="day", by="unit_id") for rows in (record.days, reviews)
@@ -120,7 +147,8 @@ def _days_of(record: MonitorRecord, cases: pd.DataFrame, reviews: pd.DataFrame) 
     reviewed = MONITOR_DAYS - 1 - (review.day - review.through).dt.days.fillna(MONITOR_DAYS).to_numpy(int)
     days = MonitorDays(daily, latest, counts, restarts, jumps, cases.patience.to_numpy(), reviewed)
     # The median keeps a unit from flipping between IEEE's columns from day to day.
-    return days, cases.reset_index(drop=True).assign(o2_ppm=nan_median(oxygen, axis=1), n2_ppm=newest.n2_ppm)
+    cases = cases.reset_index(drop=True).assign(o2_ppm=nan_median(oxygen, axis=1), n2_ppm=newest.n2_ppm)
+    return days, cases, Watched(*map(np.concatenate, zip(*watched, strict=True))), np.concatenate(own_rows)
 
 
 def _rise_limits(trends: Trends, limits: Limits, serious: np.ndarray) -> np.ndarray:

@@ -51,6 +51,11 @@ class MonitorDays(NamedTuple):
     reviewed: np.ndarray  # [rows]: the last day that a repair or a person has dealt with; negative if none
 
     @property
+    def silent_days(self) -> np.ndarray:
+        """[rows]: since the newest day with a value."""
+        return (~np.isnan(self.daily).all(axis=2))[:, ::-1].argmax(axis=1)
+
+    @property
     def restart(self) -> np.ndarray:
         return np.where(self.restarts, np.arange(self.restarts.shape[1]), -1).max(axis=1)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dga_platform.diagnosis.verdict import name_faults
 from dga_platform.gases import FAULT_GASES, FAULT_NAMES, GASES, by_gas, ppm_columns
-from dga_platform.monitoring.rules import ROUTINE, STRAY_GASSING
+from dga_platform.monitoring.rules import ROUTINE, STRAY_GASSING, of_rule
 from dga_platform.standards.limits import limits_for
 from dga_platform.standards.samples import ACETYLENE_NOISE_IN_DETECTION_LIMITS
 from dga_platform.standards.settings import LimitSettings
@@ -41,7 +41,9 @@ def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None", override
     total, increment = name_mixes(totals, diagnoser, detection), name_mixes(increments, diagnoser, detection)
     leading_rose = increments.to_numpy()[np.arange(len(gated)), pd.Index(FAULT_GASES).get_indexer(gated.gas)] > 0
     by_increment = increment.index.intersection(gated.index[leading_rose]).intersection(increment.fault.dropna().index)
-    named = pd.concat([increment.loc[by_increment], total.drop(by_increment, errors="ignore")]).reindex(diagnoses.index)
+    # An early rise is lost in the old gas, which must not speak for it.
+    by_total = total.index.difference(by_increment).difference(gated.index[of_rule(gated.rule, "compares") == "onset"])
+    named = pd.concat([increment.loc[by_increment], total.loc[by_total]]).reindex(diagnoses.index)
     result = diagnoses.join(named).assign(total_fault=total.fault, increment_fault=increment.fault)
     result = result.astype(dict.fromkeys(["fault", "fault_set", "model", "total_fault", "increment_fault"], object))
 

@@ -33,7 +33,7 @@ class Rule:
     sample_every: int  # days from one lab sample to the next
     sample_within: int | None = None  # days to the first, when a monitor meets the rule
     alarm: str | None = None
-    compares: Literal["level", "rise", "jump"] = "level"
+    compares: Literal["level", "rise", "jump", "onset"] = "level"
     is_urgent: bool = False  # gas is being made now, so the unit ranks before others of its status
 
 
@@ -43,6 +43,7 @@ def is_serious_rise(gas: pd.DataFrame) -> pd.Series:
 
 ROSE = "{gas} rose {rise} ppm in {span} to {ppm} ppm, {against}"
 JUMPED = "{gas} jumped from {jumped_from} to {jump} ppm in the newest reading"
+BEGAN = "{gas} has risen to {ppm} ppm, beyond this unit's own noise"
 IS_AT = "{gas} is {ppm} ppm, {against}"
 TAKE_OUT = "Tell the control room now, and consider taking the unit out of service."
 INSPECT = "Consider less load, and plan an inspection."
@@ -151,6 +152,22 @@ GAS_RULES = (
         "On a monitor, a key gas rose within 30 days",
         lambda gas: gas.by_monitor & gas.is_key_gas & gas.is_rising & ~gas.is_slow,
         says=ROSE, action=COMPARE_LOAD, sample_within=7, sample_every=30, alarm=GASSING, compares="rise",
+        is_urgent=True,
+    ),
+    Rule(
+        "acetylene onset",
+        WATCH,
+        "On a monitor, the fault gases have left the unit's own noise, and acetylene leads",
+        lambda gas: gas.is_acetylene & gas.has_onset,
+        says=BEGAN, action=FIND_SOURCE, sample_within=2, sample_every=30, alarm=ACETYLENE, compares="onset",
+        is_urgent=True,
+    ),
+    Rule(
+        "onset",
+        WATCH,
+        "The same, led by another gas",
+        lambda gas: gas.has_onset,
+        says=BEGAN, action=COMPARE_LOAD, sample_within=7, sample_every=30, alarm=GASSING, compares="onset",
         is_urgent=True,
     ),
     Rule(

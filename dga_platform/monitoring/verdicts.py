@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.monitoring import wording
-from dga_platform.monitoring.evidence import INCREMENT_COLUMNS, TOTAL_COLUMNS
+from dga_platform.monitoring.evidence import INCREMENT_COLUMNS, ONSET_DAYS, TOTAL_COLUMNS
 from dga_platform.monitoring.rules import ACT, ROUTINE, RULES, of_rule, unit_rule
 
 KEY = ["day", "unit_id"]
@@ -59,6 +59,7 @@ def unit_verdicts(gases: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
     verdicts = verdicts.assign(
         is_held=verdicts.is_held.eq(True), is_unconfirmed=verdicts.finding.isin(["jump", "acetylene jump"])
     )
+    verdicts = verdicts.merge(_onsets(gases), how="left", on=KEY)
     verdicts["rule"] = unit_rule(verdicts)
     verdicts["words"] = verdicts.words.fillna(RULES["routine"].says)
     return verdicts.assign(
@@ -66,6 +67,12 @@ def unit_verdicts(gases: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
         reason=pd.array([wording.reason(unit) for unit in verdicts.itertuples()], "str"),
         gas=verdicts.gas.where(verdicts.status > ROUTINE),
     )
+
+
+def _onsets(gases: pd.DataFrame) -> pd.DataFrame:
+    begun = gases[gases.has_onset].drop_duplicates(KEY)
+    rates = begun[["rate_ppm_per_day", "rate_error_ppm_per_day"]].round(3)
+    return begun[[*KEY, *ONSET_DAYS]].assign(onset_gas=begun.gas, **rates)
 
 
 def _totals(gases: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Findings in plain words."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,10 @@ CLEARED_BY = {
 
 def amount(ppm: float) -> str:
     return f"{ppm:,.0f}" if abs(ppm) >= 20 else f"{ppm:.1f}".removesuffix(".0")
+
+
+def rate(ppm: float) -> str:
+    return amount(ppm) if ppm >= 1 else f"{ppm:.2g}"
 
 
 def span(days: float) -> str:
@@ -52,6 +57,8 @@ def finding_words(gas: Any) -> str:
 def limit_passed(gas: Any) -> tuple[float, float, str]:
     """The value that met a finding's rule, the limit that it passed, and where that comes from."""
     compares = RULES[gas.finding].compares
+    if compares == "onset":
+        return gas.ppm, math.nan, "the unit's own noise"
     if compares == "jump":
         value, limit, table, kind = gas.jump_ppm - gas.jumped_from_ppm, gas.jump_limit_ppm, 3, f"rise in {span(1)}"
     elif gas.over_upper:
@@ -84,6 +91,11 @@ def reason(unit: Any) -> str:
     found_on = f"{unit.sampled_on:%F}" if unit.is_held else None
     words = says.format(finding=unit.words, found_on=found_on, monitor=_monitor_words(unit))
     sentences = [words[0].upper() + words[1:]]
+    if pd.notna(unit.onset_on):
+        sentences.append(
+            f"It began about {unit.onset_on:%F}; {GAS_NAMES[unit.onset_gas]} has since risen "
+            f"{rate(unit.rate_ppm_per_day)} ± {rate(unit.rate_error_ppm_per_day)} ppm a day"
+        )
     if unit.is_held and unit.source == "monitor" and unit.monitor_state != "ok":
         sentences.append(_monitor_words(unit))
     elif unit.status >= ROUTINE and not unit.is_held:

@@ -9,7 +9,7 @@ from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.watchdog import RUN_LOCK
 from dga_platform.warehouse.tables.forecasts import FORECASTS, SELECTED_FEATURES
 from dga_platform.warehouse.tables.meters import METER_EXPECTED_FAILURES, METER_FAILURE_RATES
-from dga_platform.warehouse.tables.monitoring import FLEET_RANKING, GAS_ASSESSMENTS, METHOD_VERDICTS
+from dga_platform.warehouse.tables.monitoring import GAS_ASSESSMENTS, METHOD_VERDICTS, OUTLOOKS, RANKINGS
 from dga_platform.warehouse.tables.operations import QUALITY_RESULTS
 from dga_platform.workspace import Workspace
 
@@ -19,7 +19,8 @@ PRUNED = [
     SELECTED_FEATURES.c.day,
     GAS_ASSESSMENTS.c.day,
     METHOD_VERDICTS.c.day,
-    FLEET_RANKING.c.day,
+    RANKINGS.c.day,
+    OUTLOOKS.c.day,
     METER_FAILURE_RATES.c.day,
     METER_EXPECTED_FAILURES.c.day,
     QUALITY_RESULTS.c.day,

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from dga_platform.gases import FAULT_NAMES, GAS_NAMES, HYDROCARBONS
+from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS, chances_in_words, days_in_words
 from dga_platform.report import plot_data
 from dga_platform.report.content import Edition, UnitDetails
 from dga_platform.report.duval_figures import FIGURES, POINT_KINDS
@@ -61,7 +62,8 @@ def report_pages(
     units = {row["unit_id"]: row for row in records(fleet)}
     for unit_id, unit in units.items():
         unit.update(file=unit_file(unit_id), alarms=alarms[unit_id])
-        unit["is_over_limit"] = (unit["severity"] or 0) > 1
+        unit.update(to_upper=days_in_words(unit, UPPER_LIMIT_DAYS), to_next=days_in_words(unit, NEXT_LIMIT_DAYS))
+        unit["chances"] = chances_in_words(unit)
         unit["tags"] = _tags(unit, edition.day)
     ranked = list(units.values())
     for before, unit, after in zip([None, *ranked], ranked, [*ranked[1:], None], strict=False):

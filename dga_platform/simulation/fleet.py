@@ -6,19 +6,23 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.gases import GASES, ppm_columns
+from dga_platform.series.onset import FAULT_MIXES
+from dga_platform.simulation.faults import Fault
 
 TYPICAL_PPM = np.array([18, 14, 16, 6, 0.2, 220, 1900])
 NOISE_PPM = np.array([0.5, 0.7, 1.3, 0.4, 0.15, 1.5, 10])
-# What each fault adds, per ppm of its main gas, in the order of GASES.
-FAULT_MIXES = {
-    "arcing": [3.2, 0.45, 0.06, 0.7, 1, 0.3, 0.5],
-    "hot spot": [0.45, 0.65, 0.18, 1, 0.004, 0.15, 0.8],
-    "partial discharge": [1, 0.06, 0.012, 0.001, 0, 0.02, 0],
+# For each story with a fault: its mix, its shape, the days since it began, and the days that it takes to size 1.
+FAULTS = {
+    "arcing": ("low-energy arcing", "steady", 1.6, 0.65),
+    "hot spot": ("hot spot", "quickening", 45, 51),
+    "partial discharge": ("partial discharge", "steady", 70, 105),
+    "hydrogen only": ("partial discharge", "quadratic", 70, 85),
+    "early warning": ("hot spot", "steady", 9, 90),
 }
 # Every 24 units repeat these stories; the units in between are healthy.
 STORIES = (
     "arcing", "hot spot", "partial discharge", "high but steady", "degassed", "dead monitor", "silent monitor",
-    "lab only", "hydrogen only", "ester",
+    "lab only", "hydrogen only", "ester", "early warning",
 )  # fmt: skip
 CYCLE = 24
 SITES = ("Alder", "Birch", "Cedar", "Elm", "Hazel", "Larch", "Maple", "Rowan")
@@ -80,13 +84,9 @@ def _true_levels(story: str, time: np.ndarray, days: int, rng: np.random.Generat
         * rng.lognormal(0, 0.3, len(GASES))
         * np.exp((season + drift + steps[:, 0])[:, None] + steps[:, 1:] / 2)
     )
-    days_left = days - time
-    if story == "arcing":
-        ppm += np.outer(24 * (1 - np.exp(-np.maximum(1.6 - days_left, 0) * 2)), FAULT_MIXES[story])
-    elif story == "hot spot":
-        ppm += np.outer(75 * np.maximum(1 - days_left / 45, 0) ** 1.4, FAULT_MIXES[story])
-    elif story in ("partial discharge", "hydrogen only"):
-        ppm += np.outer(130 * np.maximum(1 - days_left / 70, 0) ** 1.2, FAULT_MIXES["partial discharge"])
+    if story in FAULTS:
+        mix, shape, age, days_to_serious = FAULTS[story]
+        ppm += Fault(FAULT_MIXES.loc[mix].to_numpy(), days - age, days_to_serious, shape).added_ppm(time)
     elif story in ("high but steady", "ester"):
         ppm[:, 1:3] *= [5, 18]
     elif story == "degassed":

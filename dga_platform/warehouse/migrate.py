@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
-from dga_platform.warehouse import catalog, state
+from dga_platform.warehouse import catalog, state, user_views
 from dga_platform.warehouse.database import Transaction, Warehouse
 from dga_platform.warehouse.tables.operations import WAREHOUSE_STATE
 
@@ -37,9 +37,10 @@ def ensure_current(warehouse: Warehouse) -> None:
             with closing(warehouse.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA journal_mode = WAL")
         with warehouse.write() as transaction:
-            _drop_views(transaction)
-            _migrate(transaction)
-            _create_views(transaction)
+            with user_views.set_aside(transaction.connection, [view.name for view in catalog.views()]):
+                _drop_views(transaction)
+                _migrate(transaction)
+                _create_views(transaction)
             if warehouse.is_postgresql:
                 _comment_on_views(transaction)
                 if transaction.scalar(sa.select(sa.func.to_regrole(READER_ROLE))):
@@ -89,8 +90,10 @@ def _migrate(transaction: Transaction) -> None:
 
 
 def _drop_views(transaction: Transaction) -> None:
+    existing = sa.inspect(transaction.connection).get_view_names()
     for view in reversed(catalog.views()):
-        transaction.connection.exec_driver_sql(f"DROP VIEW IF EXISTS {view.name}")
+        if view.name in existing:
+            transaction.connection.exec_driver_sql(f"DROP VIEW {view.name}")
 
 
 def _create_views(transaction: Transaction) -> None:

@@ -110,7 +110,7 @@ def test_unreadable_rows_keep_their_place_and_get_no_verdict(diagnoser):
 
 def test_the_users_limits_move_the_gate():
     said = diagnose(samples(TYPICAL["N"]), limits=LimitSettings(ieee_table_1={"ch4": 5}))
-    assert (said.status[0], said.fault[0]) == (2, "T2")
+    assert (said.status[0], said.fault[0]) == (2, "T1")
 
 
 def test_the_rules_and_too_few_cases_load_no_heavy_library():

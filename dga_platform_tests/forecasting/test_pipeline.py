@@ -60,7 +60,7 @@ def test_a_live_day_equals_that_day_in_a_backfill(make_workspace, tiny):
     for table, day in ((tables.FORECASTS, "issued_on"), (tables.SELECTED_FEATURES, "day")):
         pd.testing.assert_frame_equal(read(live, table), read(backfill, table, table.c[day] == PANEL.days[183].date()))
     assert set(read(live, tables.FORECASTS).model) == {"fleet_blend"}
-    (model,) = live.warehouse.rows(sa.select(MODELS))
+    (model,) = live.warehouse.rows(sa.select(MODELS).where(MODELS.c.name == "forecast"))
     assert str(model.trained_through) == "2024-06-30" and "least pinball loss" in model.metrics["reason"]
     assert set(model.metrics["backtest"]) == {"no_change", "smoothed_trend", "fleet_dense", "fleet_lstm", "published"}
 
@@ -79,8 +79,8 @@ def test_accuracy_is_scored_as_the_days_arrive(make_workspace, database_url):
 
 
 def test_crossed_quantiles_are_not_published(make_workspace, monkeypatch):
-    workspace, real = imported(make_workspace(SIMPLE)), stages.forecast_rows
-    monkeypatch.setattr(stages, "forecast_rows", lambda *given, **named: real(*given, **named).assign(p90_ppm=0.0))
+    workspace, real = imported(make_workspace(SIMPLE)), stages.issue
+    monkeypatch.setattr(stages, "issue", lambda *given: [each.assign(p90_ppm=0.0) for each in real(*given)])
     with pytest.raises(BrokenStage, match="quantiles are in order"):
         run_stages(workspace, "2024-07-18", until="forecasts")
     assert read(workspace, tables.FORECASTS).empty

@@ -69,7 +69,7 @@ def test_after_an_undo_it_is_as_if_the_file_had_never_come(workspace, files, dat
     unit, imports = f"U{next(UNIT_NUMBERS)}", []
     for number, rows in enumerate(files):
         content = f"unit,date,H2,file {number}\n" + "".join(f"{unit},2024-01-0{day},{h2},\n" for day, h2 in rows)
-        imports.append(load(workspace, content, source="lab").import_id)
+        imports.append(load(workspace, content, source="monitor").import_id)
     mistake = data.draw(st.integers(0, len(files) - 1))
     undo_import(workspace, str(imports[mistake]))
     expected = dict(row for rows in files[:mistake] + files[mistake + 1 :] for row in rows)
@@ -81,10 +81,10 @@ def test_after_an_undo_it_is_as_if_the_file_had_never_come(workspace, files, dat
     assert found == sorted(expected.items())
 
 
-def test_of_two_lines_for_one_time_the_last_holds(workspace):
+def test_of_a_monitors_two_lines_for_one_time_the_last_holds(workspace):
     rows = "T1,2024-01-01,1,0\nT1,2024-01-01,1,0\nT1,2024-01-01,2,0\n"
-    assert counts(load(workspace, HEADER + rows)) == (1, 1, 1, 0)
-    assert counts(load(workspace, HEADER + rows + "T1,2024-01-02,3,0\n")) == (1, 3, 0, 0)
+    assert counts(load(workspace, HEADER + rows, source="monitor")) == (1, 1, 1, 0)
+    assert counts(load(workspace, HEADER + rows + "T1,2024-01-02,3,0\n", source="monitor")) == (1, 3, 0, 0)
     assert stored(workspace, READINGS, "h2_ppm") == [(2,), (3,)]
 
 

@@ -1,11 +1,9 @@
-import numpy as np
 import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dga_platform.monitoring.alarms import alarm_updates
 from dga_platform.monitoring.conditions import COLUMNS
-from dga_platform.monitoring.outlook import outlook
 
 DAYS = pd.date_range("2024-01-01", periods=120)
 NONE_OPEN = pd.DataFrame(columns=["unit_id", "cause", "opened_on", "severity", "excess"])
@@ -97,32 +95,3 @@ def test_episodes_are_the_same_however_the_days_are_split(spells, split):
         before[key].values.tolist() + after[key].values.tolist()
         == alarm_updates(DAYS, found, NONE_OPEN)[key].values.tolist()
     )
-
-
-def test_days_to_limit_by_hand():
-    key = {"day": DAYS[0], "gas": "h2"}
-    levels = {"status": 1, "ppm": 60.0, "watch_ppm": 80.0, "act_ppm": 200.0, "rise_limit_ppm": 40.0}
-    levels |= {
-        "source": "monitor",
-        "sampled_on": DAYS[0],
-        "rate_ppm_per_year": np.nan,
-        "rate_error_ppm_per_year": np.nan,
-    }
-    gases = pd.DataFrame(
-        [key | levels | {"unit_id": name, "rise_ppm": rise} for name, rise in [("rising", 30), ("steady", 0)]]
-    )
-    paths = [
-        key
-        | {
-            "unit_id": name,
-            "horizon_days": days,
-            "p10_ppm": 60 + days / 2,
-            "p50_ppm": 60 + days,
-            "p90_ppm": 60 + 4 * days,
-        }
-        for name in gases.unit_id
-        for days in (1, 7, 30)
-    ]
-    found = outlook(gases, pd.DataFrame(paths)).set_index("unit_id").filter(like="days_to_limit")
-    assert found.loc["rising"].tolist() == [5, 20, 40]
-    np.testing.assert_equal(found.loc["steady"].tolist(), [5, 20, np.nan])

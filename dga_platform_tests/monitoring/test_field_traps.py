@@ -91,7 +91,7 @@ def fleet(tmp_path_factory):
                 READINGS.update().where(reading.unit_id == "invalid", reading.co_ppm == 0).values(quality="invalid")
             )
         run_stages(workspace, FIRST, LAST, until="alarms")
-        run_stages(workspace, LAST, until="fleet_status")
+        run_stages(workspace, LAST)
         yield workspace
 
 
@@ -251,8 +251,8 @@ def test_a_unit_over_its_upper_limit_has_no_days_left(fleet):
     assert rows(fleet, "fleet_status", unit_id="arc")[["limit_gas", "days_to_limit"]].values.tolist() == [["c2h2", 0]]
 
 
-def test_ethane_alone_and_a_return_from_a_dip_open_no_gas_alarm(fleet):
-    assert verdict(fleet, "ethane alone").gassing > 1 and causes(fleet, "ethane alone") == []
+def test_ethane_alone_is_only_watched_and_a_return_from_a_dip_opens_no_gas_alarm(fleet):
+    assert verdict(fleet, "ethane alone").gassing > 1 and verdict(fleet, "ethane alone").status == 2
     assert causes(fleet, "sagged before an outage") == ["monitor silent"]
 
 

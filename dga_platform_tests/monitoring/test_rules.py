@@ -48,6 +48,8 @@ BOUNDARIES = [
      [({"rise_ppm": 2}, "routine"), ({"is_slow": True}, "lesser rise")]),
     ("acetylene jump", ACETYLENE | JUMP, [({"jump_ppm": np.nan}, "routine")]),
     ("rising", RISING, [({"rise_ppm": 20}, "routine"), ({"is_slow": True}, "lesser rise")]),
+    ("acetylene onset", ACETYLENE | {"onset_strength": 1.01}, [({"onset_strength": 1}, "routine")]),
+    ("onset", {"onset_strength": 1.01}, [({"onset_strength": 1}, "routine"), (RISING, "rising")]),
     ("ethane high and rising", RISING | {"gas": "c2h6", "ppm": 101},
      [({"ppm": 100}, "lesser rise"), ({"rise_ppm": 20}, "high gas"), (LAB, "high gas")]),
     ("jump", JUMP, [({"gas": "co"}, "routine")]),

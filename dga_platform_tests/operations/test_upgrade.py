@@ -18,6 +18,11 @@ from dga_platform_tests.running import dga
 RELEASES = {"0001": "14b6c30"}
 # Rows that the migrations may drop or rewrite: working state, and the schema's own.
 WORKING_STATE = {"alembic_version", "warehouse_state", "reference_levels", "alarm_conditions"}
+RENAMED = {"fleet_ranking": "rankings"}
+USERS_VIEWS = [
+    "CREATE VIEW my_worst AS SELECT unit_id, days_to_limit FROM fleet_ranking WHERE reason LIKE '%ppm%'",
+    'CREATE VIEW "My list" AS SELECT my_worst.* FROM my_worst JOIN fleet_status USING (unit_id)',
+]
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -53,13 +58,17 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
     release("import", "readings", workspace.home / "readings.csv")
     release("run", "--from", f"{LAST - 7 * DAY:%F}", "--to", f"{LAST - 2 * DAY:%F}")
     release("alarms", "ack", "arcing", "-m", "sample ordered")
+    with sa.create_engine(workspace.url, poolclass=sa.NullPool).begin() as connection:
+        grants = ['GRANT SELECT ON "My list", fleet_status TO PUBLIC'] if database_url else []
+        for statement in USERS_VIEWS + grants:
+            connection.execute(sa.text(statement))
     before = contents(workspace.url)
     assert before["diagnoses"].size and "rule" not in before["diagnoses"]
 
     dga("db", "upgrade")
     after = contents(workspace.url)
     for name, stored in before.items():
-        kept = after[name][stored.columns]
+        kept = after[RENAMED.get(name, name)][stored.columns]
         assert sorted(map(repr, kept.itertuples(index=False))) == sorted(map(repr, stored.itertuples(index=False))), (
             name
         )
@@ -69,5 +78,8 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
     status = rows(workspace, "fleet_status").set_index("unit_id")
     assert status.status.to_dict() == {"arcing": 3, "calm": 1, "old arc": 3} and set(status.day) == {LAST}
     assert status.act_since["arcing"] == LAST - 5 * DAY
+    assert ("old arc", 0) in workspace.warehouse.rows(sa.text('SELECT * FROM "My list"'))
+    for name in ('"My list"', "fleet_status") if database_url else ():
+        assert workspace.warehouse.scalar(sa.select(sa.func.has_table_privilege("public", name, "SELECT")))
     alarm = rows(workspace, "alarms", unit_id="arcing").iloc[0]
     assert (alarm.opened_on, alarm.state, alarm.comment) == (LAST - 5 * DAY, "acknowledged", "sample ordered")

@@ -1,4 +1,5 @@
-SELECT issued_on, unit_id, gas, horizon_days, target_day, p10_ppm, p50_ppm, p90_ppm, last_ppm, model, actual_ppm,
+SELECT issued_on, unit_id, gas, horizon_days, target_day, p10_ppm, p50_ppm, p90_ppm, last_ppm, model,
+    is_gassing, actual_ppm,
     p50_ppm - actual_ppm AS error_ppm,
     ABS(p50_ppm - actual_ppm) AS absolute_error_ppm,
     ABS(last_ppm - actual_ppm) AS no_change_error_ppm,

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from dga_platform.errors import UserError
 from dga_platform.forecasting import comparison, plots, scores
 from dga_platform.forecasting.comparison import Backtest
+from dga_platform.forecasting.gassing import WithGassing
 from dga_platform.forecasting.origins import Origins
 from dga_platform.forecasting.recipe import FEWEST_DAYS, RECIPE_DAYS, TEST_DAYS, TRAIN_DAYS
 from dga_platform.forecasting.windows import HORIZONS, WINDOW
@@ -67,7 +68,7 @@ def _fold(workspace: Workspace, units: list[str], through: pd.Timestamp, fold: i
         return
     splits = ({"paper": [1]} if fold == 0 else {}) | ({"rolling": HORIZONS.tolist()} if rolling else {})
     blend = untrained_blend(warehouse, workspace.settings.forecast, cut_off)
-    yield Backtest(blend, fleet_origins(warehouse, cut_off), test), "default", list(splits)
+    yield Backtest(WithGassing(blend), fleet_origins(warehouse, cut_off), test), "default", list(splits)
     for split, horizons in splits.items():
         for rival in comparison.rivals(horizons, tuned_sizes(warehouse, "unit", cut_off)):
             yield Backtest(rival, training, test), rival.name, [split]

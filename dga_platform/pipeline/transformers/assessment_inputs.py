@@ -17,27 +17,27 @@ from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.history import load_history, named_units, rows_of, unit_chunks
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.series.faulty import EARLIEST_CLOCK
-from dga_platform.standards.settings import LimitSettings
-from dga_platform.units import transformer_of
+from dga_platform.units import transformer_of, with_sisters
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.intake import DEVICE_STATES, EVENTS, IMPORTS, UNITS
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, READING_FLAGS, SEEN_UNITS
+from dga_platform.workspace import Settings
 
 UNIT_DAYS_PER_TASK = 4_000
 AS_FIRST_KNOWN = CLEANED_DAYS.c.source == "monitor", CLEANED_DAYS.c.known_on == CLEANED_DAYS.c.day
 
 
 def assessment_inputs(
-    reader: Reader, days: pd.DatetimeIndex, limits: LimitSettings, only: Collection[str] | None = None
+    reader: Reader, days: pd.DatetimeIndex, settings: Settings, only: Collection[str] | None = None
 ) -> Iterator[Inputs]:
-    """Each unit's days come in order."""
+    """Each unit's days come in order. Units in `only` bring their sister phases, which they are judged beside."""
     units = _known_units(reader, days)
-    units = units if only is None else units[units.unit_id.isin(only)]
+    units = units if only is None else units[units.unit_id.isin(with_sisters(only, units.unit_id))]
     for chunk in unit_chunks(units.unit_id, MONITOR_DAYS):
         step = max(UNIT_DAYS_PER_TASK // len(chunk), 1)
         for start in range(0, len(days), step):
-            yield _load(reader, units[units.unit_id.isin(chunk)], days[start : start + step], limits)
+            yield _load(reader, units[units.unit_id.isin(chunk)], days[start : start + step], settings)
 
 
 def read_lab(reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> LabRecord:
@@ -76,7 +76,7 @@ def _known_units(reader: Reader, days: pd.DatetimeIndex) -> pd.DataFrame:
     return units.assign(watched_from=watched_from)
 
 
-def _load(reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex, limits: LimitSettings) -> Inputs:
+def _load(reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex, settings: Settings) -> Inputs:
     unit_ids, first, last, cleaned = units.unit_id.tolist(), days[0], days[-1], CLEANED_DAYS.c
     health_from = first - HEALTH_DAYS * DAY
     monitors = _read_monitors(reader, unit_ids, first, last)
@@ -101,10 +101,11 @@ def _load(reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex, limits: L
         flags=reader.read(flags),
         failed_polls=reader.read(polls.where(DEVICE_STATES.c.problem.is_not(None)).order_by(DEVICE_STATES.c.device)),
         interruptions=interrupted,
-        before_interruptions=list(_before_interruptions(reader, interrupted)),
+        before_interruptions=list(_before_interruptions(reader, interrupted, unit_ids)),
         lab=read_lab(reader, unit_ids, last),
         reviews=read_reviews(reader, unit_ids, last),
-        limits=limits,
+        limits=settings.limits,
+        warning=settings.warning,
     )
 
 
@@ -133,7 +134,9 @@ def _older_values(
             yield reader.read(sa.select(*ranked.c["unit_id", "day", name]).where(ranked.c.place <= ENOUGH_DAYS))
 
 
-def _before_interruptions(reader: Reader, interrupted: pd.DataFrame) -> Iterator[tuple[MonitorRecord, pd.DataFrame]]:
+def _before_interruptions(
+    reader: Reader, interrupted: pd.DataFrame, unit_ids: list[str]
+) -> Iterator[tuple[MonitorRecord, pd.DataFrame]]:
     cases = interrupted[["unit_id"]].assign(day=interrupted.found_on).drop_duplicates().sort_values(["day", "unit_id"])
     for _, rows in cases.groupby(cases.day.dt.year):
-        yield _read_monitors(reader, rows.unit_id.unique().tolist(), rows.day.min(), rows.day.max()), rows
+        yield _read_monitors(reader, with_sisters(rows.unit_id, unit_ids), rows.day.min(), rows.day.max()), rows

@@ -90,7 +90,7 @@ def _keep_what_was_reported(transaction: Transaction, reported: pd.DataFrame, ve
 def assessments(run: Run, reader: Transaction, days: pd.DatetimeIndex) -> Iterator[Assessment]:
     """With their faults named. That and validating each have a fixed cost, so small results are joined first."""
     diagnoser_of = functools.cache(lambda quarter: load_diagnoser(run.warehouse, quarter.start_time))
-    parts = run.map(assess, assessment_inputs(reader, days, run.settings.limits))
+    parts = run.map(assess, assessment_inputs(reader, days, run.settings))
     for batch in batched_by(parts, lambda part: len(part.diagnoses), UNIT_DAYS_PER_WRITE):
         joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
         quarters = joined.diagnoses.groupby(joined.diagnoses.day.dt.to_period("Q"))

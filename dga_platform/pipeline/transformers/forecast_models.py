@@ -1,6 +1,7 @@
 """The data that forecasters learn from, and the versions of them that publish."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Sequence
 
@@ -8,12 +9,15 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.forecasting.blend import TRAINING_DAYS, Blend, training_origins
+from dga_platform.forecasting.gassing_backtest import calibrate
+from dga_platform.forecasting.issuing import Publishers
 from dga_platform.forecasting.origins import Forecaster, Origins
 from dga_platform.forecasting.settings import ForecastSettings, Hyperparameters
 from dga_platform.forecasting.windows import WINDOW
 from dga_platform.pipeline.stage import DAY, Run
 from dga_platform.pipeline.transformers.history import load_history
 from dga_platform.series.history import Panel
+from dga_platform.simulation.stretches import calm_stretches
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.registry import StoredModel, Trained
@@ -25,6 +29,7 @@ log = logging.getLogger(__name__)
 # Raise this when the features or the networks change, so that stored versions are trained again.
 DESIGN = 1
 MOST_TRAINING_UNITS = 120
+MOST_CALIBRATION_UNITS, CALIBRATION_FAULTS = 30, 60
 INPUTS = ("readings", "events")
 
 
@@ -41,11 +46,16 @@ def monitored_units(reader: Reader, first: pd.Timestamp, last: pd.Timestamp) -> 
     return sorted(row.unit_id for row in reader.rows(sa.select(unit_id).where(sent)))
 
 
+def fleet_panel(reader: Reader, through: pd.Timestamp, days: int, most_units: int = MOST_TRAINING_UNITS) -> Panel:
+    """A large fleet is represented by a fixed draw of its transformers."""
+    units = monitored_units(reader, through - (days - 1) * DAY, through)
+    drawn = sorted(units, key=lambda name: hashlib.sha256(transformer_of(name).encode()).digest())[:most_units]
+    return load_panel(reader, sorted(drawn), through, days + WINDOW)
+
+
 def fleet_origins(reader: Reader, through: pd.Timestamp) -> Origins:
-    """What the fleet models learn from. A large fleet is represented by a fixed draw of its transformers."""
-    units = monitored_units(reader, through - (TRAINING_DAYS - 1) * DAY, through)
-    drawn = sorted(units, key=lambda name: hashlib.sha256(transformer_of(name).encode()).digest())[:MOST_TRAINING_UNITS]
-    return training_origins(load_panel(reader, sorted(drawn), through, TRAINING_DAYS + WINDOW))
+    """What the fleet models learn from."""
+    return training_origins(fleet_panel(reader, through, TRAINING_DAYS))
 
 
 def tuned_sizes(reader: Reader, model: str, through: pd.Timestamp) -> dict[tuple[str, str], Hyperparameters]:
@@ -80,6 +90,22 @@ def blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
     size = blend.lstm_size and blend.lstm_size._asdict()
     settings = {"design": DESIGN, "candidates": blend.candidates, "tuned_lstm": size}
     return run.model("forecast", cut_off, settings, INPUTS, train)
+
+
+def gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
+    """The calibration of the fault's paths."""
+
+    def train() -> Trained:
+        panel = fleet_panel(run.warehouse, cut_off, TRAINING_DAYS, MOST_CALIBRATION_UNITS)
+        calibration = calibrate(calm_stretches(panel, CALIBRATION_FAULTS))
+        return Trained(json.dumps({"widening": calibration.widening}).encode(), calibration.metrics)
+
+    return run.model("forecast_gassing", cut_off, {"design": DESIGN}, INPUTS, train)
+
+
+def publishers(run: Run, cut_off: pd.Timestamp) -> Publishers:
+    widening = json.loads(gassing_version(run, cut_off).content)["widening"]
+    return Publishers(Blend.from_bytes(blend_version(run, cut_off).content), tuned_version(run, cut_off), widening)
 
 
 def tuned_version(run: Run, cut_off: pd.Timestamp) -> Forecaster | None:

@@ -5,48 +5,48 @@ from collections.abc import Iterator
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.monitoring.outlook import QUANTILES, outlook
+from dga_platform.monitoring.measured_outlook import measured_outlook
 from dga_platform.monitoring.ranking import KEY, rank_fleet
+from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS
 from dga_platform.pipeline.progress import published_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.diagnoses import assessments
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.quality.gate import Rule
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.forecasts import FORECASTS
-from dga_platform.warehouse.tables.monitoring import DIAGNOSES, FLEET_RANKING, GAS_ASSESSMENTS, MONITOR_STATES
+from dga_platform.warehouse.tables.monitoring import DIAGNOSES, FLEET_RANKING, GAS_ASSESSMENTS, MONITOR_STATES, RANKINGS
 
 UNIT_DAYS_PER_STEP = 10_000
-IN_ORDER = Rule(
-    "the days to a limit are in order",
-    lambda rows: (
-        ~((rows.days_to_limit_earliest > rows.days_to_limit) | (rows.days_to_limit > rows.days_to_limit_latest))
-    ),
-)
 
 
-@stage(after=["diagnoses", "forecasts"], tables=[FLEET_RANKING])
+def _in_order(earliest: str, likely: str, latest: str) -> Rule:
+    return Rule(
+        f"{likely} is within its range", lambda rows: ~((rows[earliest] > rows[likely]) | (rows[likely] > rows[latest]))
+    )
+
+
+OUTLOOK_RULES = [_in_order(*NEXT_LIMIT_DAYS), _in_order(*UPPER_LIMIT_DAYS)]
+
+
+@stage(after=["diagnoses"], tables=[FLEET_RANKING, RANKINGS])
 def fleet_status(run: Run) -> Metadata:
     """The fleet in order of attention: act, active gassing, then by risk and criticality, with what changed, what to
-    do, when to resample, and the days to the next limit."""
+    do and when to resample. It waits for no forecast."""
     with run.warehouse.write() as transaction:
-        transaction.delete(FLEET_RANKING, run.covers(FLEET_RANKING.c.day))
-        return {"rows": run.insert(transaction, FLEET_RANKING, _rankings(run, transaction), [IN_ORDER])}
+        transaction.delete(RANKINGS, run.covers(RANKINGS.c.day))
+        return {"rows": run.insert(transaction, RANKINGS, _rankings(run, transaction), OUTLOOK_RULES)}
 
 
 def _rankings(run: Run, reader: Transaction) -> Iterator[pd.DataFrame]:
     units = reader.scalar(sa.select(sa.func.count()).where(DIAGNOSES.c.day == run.last.date()))
     step = max(UNIT_DAYS_PER_STEP // max(units, 1), 1)
     for start in range(0, len(run.days) if units else 0, step):
-        first, last = (day.date() for day in run.days[start : start + step][[0, -1]])
-        gases = reader.read(sa.select(GAS_ASSESSMENTS).where(GAS_ASSESSMENTS.c.day.between(first, last)))
-        issued = FORECASTS.c.issued_on
-        paths = sa.select(issued.label("day"), *FORECASTS.c["unit_id", "gas", "horizon_days", *QUANTILES.values()])
-        verdicts = _verdicts(run, reader, pd.Timestamp(first), pd.Timestamp(last))
-        ahead = outlook(
-            gases.merge(verdicts[[*KEY, "source", "sampled_on"]]), reader.read(paths.where(issued.between(first, last)))
-        )
-        yield rank_fleet(verdicts).merge(ahead, how="left", on=KEY)
+        first, last = run.days[start : start + step][[0, -1]]
+        gases = reader.read(sa.select(GAS_ASSESSMENTS).where(GAS_ASSESSMENTS.c.day.between(first.date(), last.date())))
+        verdicts = _verdicts(run, reader, first, last)
+        measured = measured_outlook(gases.merge(verdicts[[*KEY, "sampled_on"]]))
+        ranked = rank_fleet(verdicts).merge(measured, how="left", on=KEY)
+        yield ranked.assign(outlook_on=ranked.day.where(ranked.source == "monitor"))
 
 
 def _verdicts(run: Run, reader: Transaction, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:

@@ -14,14 +14,14 @@ from dga_platform.report.folder import publish
 from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
 from dga_platform.warehouse.tables.meters import METERS
-from dga_platform.warehouse.tables.monitoring import FLEET_RANKING
+from dga_platform.warehouse.tables.monitoring import RANKINGS
 from dga_platform.workspace import Workspace
 
 # For sizing chunks: an hourly monitor's readings in a day.
 RAW_ROWS_PER_DAY = 24
 
 
-@stage(after=["fleet_status", "alarms"])
+@stage(after=["fleet_status", "alarms", "forecasts"])
 def report(run: Run) -> Metadata:
     """reports/index.html for the newest day: the ranked fleet, and a page of evidence for each unit."""
     path = write_report(run.workspace)
@@ -37,7 +37,7 @@ def write_report(
     """
     folder = workspace.reports if day is None else workspace.reports / f"{day:%F}"
     with workspace.warehouse.snapshot() as reader:
-        newest = reader.scalar(sa.select(sa.func.max(FLEET_RANKING.c.day)))
+        newest = reader.scalar(sa.select(sa.func.max(RANKINGS.c.day)))
         if newest is None:
             return None
         edition = Edition(

@@ -50,7 +50,8 @@ FORECASTS = table(
     ppm("p50_ppm", "The median forecast"),
     ppm("p90_ppm", "The upper end of the band"),
     ppm("last_ppm", "The newest daily value when it was issued"),
-    column("model", TEXT, "fleet_blend, or the single forecaster behind it"),
+    column("model", TEXT, "fleet_blend, fault_paths, or the single forecaster behind it"),
+    column("is_gassing", FLAG, "Whether a fault was seen making this gas; empty before that was told", optional=True),
     published=True,
 )
 

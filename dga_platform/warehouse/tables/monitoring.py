@@ -1,6 +1,7 @@
 """Each day's verdicts, their evidence, the ranking and the alarms."""
 
 from dga_platform.gases import FAULTS, GASES
+from dga_platform.outlook import CHANCE_DAYS
 from dga_platform.standards.verdicts import METHOD_NAMES
 from dga_platform.warehouse.schema import (
     BIG_INTEGER,
@@ -65,6 +66,12 @@ DIAGNOSES = table(
     column("resample_rule", TEXT, "The rule that asked for it, if a monitor's finding did", optional=True),
     column("act_since", DAY, "The day from which the unit has been at act", optional=True),
     column("risk", NUMBER, "From the fault gases' levels and growth; it orders the ranking", optional=True, low=0),
+    column("onset_on", DAY, "The day on which a monitor's present rise most likely began", optional=True),
+    column("onset_earliest", DAY, "The start of that day's 80% range", optional=True),
+    column("onset_latest", DAY, "The end of that day's 80% range", optional=True),
+    column("onset_gas", TEXT, "The gas that leads that rise", optional=True, allowed=GASES),
+    column("rate_ppm_per_day", NUMBER, "Its mean rate since the onset", unit="ppm/day", optional=True, low=0),
+    column("rate_error_ppm_per_day", NUMBER, "Half of that rate's 95% range", unit="ppm/day", optional=True, low=0),
     published=True,
     indexes=[["unit_id", "day"]],
 )
@@ -139,9 +146,50 @@ LAB_BIAS = view(
     column("bias_percent", NUMBER, "The same, of the lab's value", unit="%", optional=True),
 )
 
-FLEET_RANKING = table(
-    "fleet_ranking",
-    "Each day's order of attention, with what to do and how long there is",
+
+def _days_to(name: str, limit: str) -> list[Column]:
+    return [
+        column(
+            name, INTEGER, f"The days to {limit}, by the median; 0 if over, empty if not in sight", optional=True, low=0
+        ),
+        column(f"{name}_earliest", INTEGER, "The start of their 80% range", optional=True, low=0),
+        column(f"{name}_latest", INTEGER, "The end of their 80% range; empty if not in sight", optional=True, low=0),
+    ]
+
+
+def _next_limit() -> list[Column]:
+    return [
+        column("limit_gas", TEXT, "The gas forecast to reach a limit first", optional=True),
+        ppm("next_limit_ppm", "That limit", optional=True),
+        *_days_to("days_to_limit", "that limit"),
+    ]
+
+
+def _upper_limit() -> list[Column]:
+    return [
+        column(
+            "upper_gas", TEXT, "Of the gases that can set act, the one to reach its upper limit first", optional=True
+        ),
+        ppm("upper_limit_ppm", "That upper limit", optional=True),
+        *_days_to("days_to_upper_limit", "any of their upper limits"),
+        *(
+            column(name, NUMBER, f"The chance of reaching one within {days} days", optional=True, low=0, high=1)
+            for name, days in CHANCE_DAYS.items()
+        ),
+    ]
+
+
+OUTLOOKS = table(
+    "outlooks",
+    "How long each monitored unit has, by its forecast's paths",
+    *_day_and_unit(),
+    *_next_limit(),
+    *_upper_limit(),
+)
+
+RANKINGS = table(
+    "rankings",
+    "Each day's order of attention, with as much of the outlook as needs no forecast",
     *_day_and_unit(),
     column("rank", INTEGER, "1 needs attention first", low=1),
     # Copied, so that a rank is never seen beside a verdict that a rerun has just replaced.
@@ -153,19 +201,24 @@ FLEET_RANKING = table(
     column("previous_status", INTEGER, "The status on the day before", optional=True),
     column("action", TEXT, "The recommended action"),
     column("resample_by", DAY, "When the next lab sample is due"),
-    column("limit_gas", TEXT, "The gas forecast to reach a limit first", optional=True),
-    ppm("next_limit_ppm", "That limit", optional=True),
-    column("days_to_limit", INTEGER, "By the median forecast; empty if not in sight", optional=True, low=0),
-    column("days_to_limit_earliest", INTEGER, "By the p90 forecast", optional=True, low=0),
-    column("days_to_limit_latest", INTEGER, "By the p10 forecast; empty if not in sight", optional=True, low=0),
-    *like(DIAGNOSES, "rule", "act_since", "risk"),
-    published=True,
+    *_next_limit(),
+    *like(DIAGNOSES, "rule", "act_since", "risk", "onset_on", "onset_earliest", "onset_latest", "onset_gas"),
+    *like(DIAGNOSES, "rate_ppm_per_day", "rate_error_ppm_per_day"),
+    *_upper_limit(),
+    column("outlook_on", DAY, "The day whose forecast gives the outlook; empty if none does", optional=True),
+)
+
+FLEET_RANKING = view(
+    "fleet_ranking",
+    "Each day's order of attention, with what to do and how long there is",
+    *like(RANKINGS),
 )
 
 FLEET_STATUS = view(
     "fleet_status",
     "The ranked fleet on the newest day",
     *like(FLEET_RANKING),
+    after=["fleet_ranking"],
 )
 
 ALARM_CONDITIONS = table(

@@ -16,10 +16,8 @@ E_FOLDS, MOST_E_FOLDS = 2.0, 4.0
 TURN_SCALE_DAYS, TURN_POWER = 6, 0.35
 # A fault that speeds up anew takes this many times its age so far for each factor of e, within these days.
 NEW_E_FOLD_AGES, NEW_E_FOLD_DAYS = 0.7, (2, 25)
-# A rise that is about a day old is as likely a single burst as a start.
-BURST_CHANCE, BURST_DAYS = 0.9, 1.5
-# A stop that is short beside the fault's age may be a pause, after which it goes on at its mean rate.
-PAUSE_CHANCE, PAUSE_SHARE = 0.9, 0.5
+# A rise that is a day or two old is as likely a single burst as a start.
+BURST_CHANCE, BURST_DAYS = 0.9, 2.0
 # The standard deviation of the log of the rate after a day.
 RATE_DRIFT = 0.04
 
@@ -68,8 +66,5 @@ def _made_ahead(picked: np.ndarray) -> np.ndarray:
     log_rate = np.minimum(quickening * days + anew * (stop_age == 0), e_folds)
     is_burst = _BURST[:, None] < BURST_CHANCE * np.exp(-((age / BURST_DAYS) ** 2))
     is_running = np.where((stop_age > 0) | is_burst, speeds_up & (since_turn > 0), speeds_up | (since_turn == 0))
-    is_paused = (stop_age > 0) & (_BURST[:, None] < PAUSE_CHANCE * np.exp(-stop_age / (PAUSE_SHARE * age)))
-    rate = np.where(is_paused, 1 - stop_age / age, is_running) * np.exp(
-        log_rate + RATE_DRIFT * np.sqrt(days) * ndtri(_DRIFT)[:, None]
-    )
+    rate = is_running * np.exp(log_rate + RATE_DRIFT * np.sqrt(days) * ndtri(_DRIFT)[:, None])
     return np.pad((rate * np.diff(PATH_DAYS)).cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))

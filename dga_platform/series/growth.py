@@ -20,7 +20,7 @@ QUICKENING = {-0.15: 0.03, -0.04: 0.06, 0: 0.42, **dict.fromkeys([0.02, 0.035, 0
 MOST_E_FOLDS = 7
 STOP_AGES, STOPPED_SHARE = np.array([0.25, 0.5, 1, 2, 3, 5, 7, 10, 14, 20, 30, 45]), 0.17
 # No fault follows a curve exactly: this share of a day's change is left to chance, and more as the day grows old.
-MISFIT, MISFIT_PER_DAY = 0.08, 0.012
+MISFIT, MISFIT_PER_DAY = 0.15, 0.012
 # A monitor's error as a share of the gas that the fault added, and the error in a reading's time, in days.
 RELATIVE_ERROR, TIMING_ERROR = 0.015, 0.15
 # Real gas wanders more than its typical week shows.

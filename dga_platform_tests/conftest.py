@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from dga_platform.pipeline.notices import outbox
 from dga_platform.workspace import Workspace
 from dga_platform_tests import postgres
 from dga_platform_tests.listener import listening
@@ -65,6 +66,7 @@ def any_workspace(make_workspace, database_url):
 
 
 @pytest.fixture
-def webhook():
+def webhook(monkeypatch):
+    monkeypatch.setattr(outbox, "SECONDS_BETWEEN_MESSAGES", 0)
     with listening() as server:
         yield server

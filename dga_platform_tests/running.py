@@ -1,9 +1,11 @@
 """Ways for tests to run the product."""
 
+import dagster as dg
 import pandas as pd
 from click.testing import CliRunner
 
 from dga_platform.cli.main import dga as dga_group
+from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.graphs import STAGES, stages_of
 from dga_platform.pipeline.stage import Run
 
@@ -23,3 +25,9 @@ def run_stages(workspace, first, last=None, *, until=None, graph="transformers")
 def dga(*words):
     """Run a command in this process, on the newest workspace made. Errors are raised."""
     return CliRunner().invoke(dga_group, [str(word) for word in words], catch_exceptions=False)
+
+
+def watch():
+    """One tick of the sensor that looks for problems and sends what is waiting."""
+    with dg.DagsterInstance.ephemeral() as instance:
+        return definitions().resolve_sensor_def("freshness_watch")(dg.build_sensor_context(instance))

@@ -8,13 +8,13 @@ from dga_platform.cli.terminal import echo_table
 @click.option("--all", "everything", is_flag=True, help="List shelved and closed alarms too.")
 @click.pass_context
 def command(context: click.Context, everything: bool) -> None:
-    """List the open alarms; acknowledge or shelve one."""
+    """List the open alarms; acknowledge, shelve or close one."""
     if context.invoked_subcommand:
         return
     from dga_platform.pipeline.transformers.alarm_answers import list_alarms
     from dga_platform.workspace import Workspace
 
-    with Workspace.from_environment() as workspace:
+    with Workspace.from_environment(lenient=True) as workspace:
         alarms = list_alarms(workspace, everything=everything)
     if not alarms:
         click.echo("No alarms." if everything else "No alarm needs attention; --all lists shelved and closed ones.")
@@ -35,22 +35,31 @@ def command(context: click.Context, everything: bool) -> None:
 @click.option("--comment", "-m", help="What you found, or did.")
 def acknowledge(unit: str, cause: str | None, comment: str | None) -> None:
     """Acknowledge a unit's alarm. It becomes new again if it worsens."""
-    _answer(unit, cause, comment, None)
+    _answer(unit, cause, "acknowledged", comment)
 
 
 @command.command("shelve")
 @click.argument("unit")
 @click.argument("cause", required=False)
-@click.option("--days", type=click.IntRange(1, 366), default=30, show_default=True, help="From the newest day run.")
+@click.option("--days", type=click.IntRange(1, 366), default=30, show_default=True, help="From today.")
 @click.option("--comment", "-m", required=True, help="Why it can wait.")
 def shelve(unit: str, cause: str | None, days: int, comment: str) -> None:
     """Take a unit's alarm off the list for some days. It comes back at once if it worsens."""
-    _answer(unit, cause, comment, days)
+    _answer(unit, cause, "shelved", comment, days)
 
 
-def _answer(unit: str, cause: str | None, comment: str | None, days: int | None) -> None:
+@command.command("close")
+@click.argument("unit")
+@click.argument("cause", required=False)
+@click.option("--comment", "-m", required=True, help="What was found, and why it needs no more attention.")
+def close(unit: str, cause: str | None, comment: str) -> None:
+    """Close a unit's alarm. Closing its last one at act also clears the unit. New gas opens it again."""
+    _answer(unit, cause, "closed by hand", comment)
+
+
+def _answer(unit: str, cause: str | None, answer: str, comment: str | None, days: int = 0) -> None:
     from dga_platform.pipeline.transformers.alarm_answers import answer_alarm
     from dga_platform.workspace import Workspace
 
-    with Workspace.from_environment() as workspace:
-        click.echo(answer_alarm(workspace, unit, cause, comment, days))
+    with Workspace.from_environment(lenient=True) as workspace:
+        click.echo(answer_alarm(workspace, unit, cause, answer, comment, days))

@@ -27,7 +27,7 @@ def backup(file: Path) -> None:
     from dga_platform.warehouse.backup import back_up
     from dga_platform.workspace import Workspace
 
-    with Workspace.from_environment() as workspace:
+    with Workspace.from_environment(lenient=True) as workspace:
         back_up(workspace.warehouse, file)
     click.echo(f"saved {file}")
 

@@ -13,12 +13,14 @@ from dga_platform.cli import (
     database,
     demo,
     diagnose,
+    dismiss,
     evaluate_diagnosis,
     evaluate_forecast,
     evaluate_gaps,
     evaluate_meters,
     evaluate_warning,
     import_files,
+    notify,
     poll,
     report,
     rules,
@@ -33,7 +35,23 @@ from dga_platform.errors import one_line
 @click.group(
     commands=[
         each.command
-        for each in (alarms, clear, database, demo, diagnose, import_files, poll, report, rules, run, status, tune, ui)
+        for each in (
+            alarms,
+            clear,
+            database,
+            demo,
+            diagnose,
+            dismiss,
+            import_files,
+            notify,
+            poll,
+            report,
+            rules,
+            run,
+            status,
+            tune,
+            ui,
+        )
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )

@@ -21,10 +21,12 @@ def command(day: datetime | None, **windows: int | None) -> None:
     import pandas as pd
 
     from dga_platform.pipeline.meters.report import write_meter_report
+    from dga_platform.pipeline.notices.health import look_for_problems
     from dga_platform.pipeline.transformers.report import write_report
     from dga_platform.workspace import Workspace
 
-    workspace = Workspace.from_environment()
+    workspace = Workspace.from_environment(lenient=True)
+    look_for_problems(workspace)
     given = {name: days for name, days in windows.items() if days}
     meters = None if day else write_meter_report(workspace)
     path = write_report(workspace, pd.Timestamp(day) if day else None, **given) or meters

@@ -1,4 +1,5 @@
 import logging
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -30,10 +31,13 @@ def command(first: datetime | None, last: datetime | None) -> None:
 
 def run_days(workspace: "Workspace", first: datetime | None, last: datetime | None) -> None:
     import pandas as pd
+    import sqlalchemy as sa
 
     from dga_platform.orchestration.launch import run_graph
     from dga_platform.pipeline import plan
     from dga_platform.pipeline.inputs import raw
+    from dga_platform.pipeline.notices.health import look_for_problems
+    from dga_platform.pipeline.notices.outbox import deliver
     from dga_platform.pipeline.progress import GRAPHS
 
     raw.take_in(workspace)
@@ -44,6 +48,7 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
             due += [(graph, span) for span in spans]
         else:
             log.info("%s: skipped, nothing has been imported", graph)
+    look_for_problems(workspace)
     failures = []
     for graph, span in due:
         try:
@@ -51,5 +56,8 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
             click.echo(f"{graph}: published {span}")
         except UserError as error:
             failures.append(f"{span}: {error}")
+    with suppress(sa.exc.SQLAlchemyError) if failures else nullcontext():
+        look_for_problems(workspace)
+        deliver(workspace)
     if failures:
         raise UserError("; ".join(failures))

@@ -1,10 +1,12 @@
 import sys
 from collections import Counter
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from dga_platform.cli.terminal import echo_table
+from dga_platform.cli.run import DAY
+from dga_platform.cli.terminal import as_text, echo_table
 from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS, chances_in_words, days_in_words
 
 if TYPE_CHECKING:
@@ -13,22 +15,55 @@ if TYPE_CHECKING:
 STATUS_WORDS = {3: "act", 2: "watch", None: "no data", 1: "routine"}
 STATUS_COLOURS = {3: "red", 2: "yellow", None: "magenta"}
 NOT_CURRENT = 3
+OLD_AFTER_DAYS = 3
 
 
 @click.command("status")
 @click.option("--top", type=click.IntRange(min=1), default=30, show_default=True, help="How many units to list.")
 @click.option("--all", "everything", is_flag=True, help="List every unit.")
-def command(top: int, everything: bool) -> None:
-    """Show the ranked fleet. Exits with 3 if a run failed or the tables are stale."""
-    from dga_platform.pipeline.watchdog import problems
+@click.option("--since", type=DAY, metavar="DAY", help="List what has changed from that day on, and why.")
+def command(top: int, everything: bool, since: datetime | None) -> None:
+    """Show the ranked fleet. Exits with 3 while a stage, a file, a source, a route or the settings has a problem."""
+    from dga_platform.pipeline.notices.health import look_for_problems
     from dga_platform.workspace import Workspace
 
-    with Workspace.from_environment() as workspace:
-        echo_fleet(workspace, None if everything else top)
-        found = problems(workspace)
+    with Workspace.from_environment(lenient=True) as workspace:
+        if since:
+            _echo_changes(workspace, since)
+        else:
+            echo_fleet(workspace, None if everything else top)
+        found = look_for_problems(workspace)
     if found:
-        click.secho(f"Not current. {' '.join(found.values())} `dga run` redoes what is due.", fg="red", err=True)
+        click.secho("\nNot to be trusted as it stands:", fg="red", err=True)
+        for (kind, subject), words in found.items():
+            click.secho(as_text(f"  {kind} [{subject}]: {words}"), fg="red", err=True)
+        click.echo("`dga run` redoes what is due, and `dga dismiss NAME` sets a file, source or route aside.", err=True)
         sys.exit(NOT_CURRENT)
+
+
+def _echo_changes(workspace: "Workspace", since: datetime) -> None:
+    import pandas as pd
+
+    from dga_platform.pipeline.transformers.status_journal import changes_since_day
+
+    if not (changes := changes_since_day(workspace.warehouse, workspace.start_of(pd.Timestamp(since)))):
+        click.echo(f"No status or fault has changed since {since:%F}.")
+        return
+    times = pd.to_datetime([each.recorded_at for each in changes], utc=True).tz_convert(workspace.zone)
+    rows = [
+        [
+            f"{at:%F %R}",
+            each.subject,
+            STATUS_WORDS[each.previous],
+            STATUS_WORDS[each.severity],
+            each.fault,
+            each.why,
+            each.message,
+        ]
+        for at, each in zip(times, changes, strict=True)
+    ]
+    header = ["When", "Unit", "Was", "Became", "Fault", "Through", "Why"]
+    echo_table(header, rows, [STATUS_COLOURS.get(each.severity) for each in changes])
 
 
 def echo_fleet(workspace: "Workspace", top: int | None) -> None:
@@ -43,7 +78,14 @@ def echo_fleet(workspace: "Workspace", top: int | None) -> None:
     counts = Counter(unit.status for unit in fleet)
     worse = sum(unit.change == "worse" for unit in fleet)
     summary = ", ".join(f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items())
-    click.secho(f"Fleet on {fleet[0].day}: {summary}; {worse:,} worse than the day before\n", bold=True)
+    click.secho(f"Fleet on {fleet[0].day}: {summary}; {worse:,} worse\n", bold=True)
+    if (age := (workspace.today().date() - fleet[0].day).days) > OLD_AFTER_DAYS:
+        sampled_on = max(filter(None, (unit.sampled_on for unit in fleet)), default="never")
+        click.secho(
+            f"This list is {age:,} days old, and its newest sample is of {sampled_on}. "
+            f"`dga run --from {workspace.today():%F}` judges the fleet as of today.\n",
+            fg="yellow",
+        )
     header = [
         "#",
         "Unit",

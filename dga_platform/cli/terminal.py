@@ -12,7 +12,7 @@ NARROWEST_TEXT = 40
 
 def echo_table(header: Sequence[str], rows: Sequence[Sequence[object]], colours: Sequence[str | None]) -> None:
     """The last column wraps on a terminal; in a pipe each row is one line."""
-    cells = [[_as_text(cell) for cell in row] for row in [header, *rows]]
+    cells = [[as_text(cell) for cell in row] for row in [header, *rows]]
     widths = [max(len(row[column]) for row in cells) for column in range(len(header) - 1)]
     indent = sum(widths) + 2 * len(widths)
     room = shutil.get_terminal_size().columns - indent
@@ -23,7 +23,7 @@ def echo_table(header: Sequence[str], rows: Sequence[Sequence[object]], colours:
         click.echo(f"{click.style(start, fg=colour)}  {text}")
 
 
-def _as_text(cell: object) -> str:
+def as_text(cell: object) -> str:
     """Control characters in a unit's name or a comment must not drive the terminal."""
     text = "-" if cell is None else str(cell)
     return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)

@@ -10,8 +10,9 @@ from dga_platform.monitoring.rules import ACETYLENE, ACT, GASSING, HIGH_GAS, WAT
 
 MEMORY_DAYS = 30
 WORSE_MULTIPLE = 1.5
-UPDATE_COLUMNS = ["unit_id", "cause", "opened_on", "day", "change", "severity", "excess", "message"]
+UPDATE_COLUMNS = ["unit_id", "cause", "opened_on", "day", "change", "severity", "excess", "message", "rose_on"]
 EASED = "no rule for act is met any more"
+NOT_RUN = "the days after this were not run"
 NEVER = pd.Timestamp("1900-01-01")
 
 
@@ -20,25 +21,33 @@ class _Episode:
     opened_on: pd.Timestamp
     severity: int
     excess: float
+    rose_on: pd.Timestamp  # the newest lab sample reported to show more gas
     open_until: pd.Timestamp = NEVER
     act_until: pd.Timestamp = NEVER
     raised_on: pd.Timestamp = NEVER  # the last day on which a rule was met
 
 
-def alarm_updates(days: pd.DatetimeIndex, conditions: pd.DataFrame, open_before: pd.DataFrame) -> pd.DataFrame:
+def alarm_updates(
+    days: pd.DatetimeIndex, conditions: pd.DataFrame, open_before: pd.DataFrame, day_before: pd.Timestamp = pd.NaT
+) -> pd.DataFrame:
     """The openings, worsenings, easings and closings on `days`.
 
     `open_before` has the episodes open before the first day (unit_id, cause, opened_on, their `severity`, and the
-    largest `excess` reported). `conditions` starts MEMORY_DAYS before that day, which restores what they remember.
+    largest `excess` and newest `rose_on` reported). `conditions` starts MEMORY_DAYS before that day, which restores
+    what they remember. `day_before` is the last day run before these: no episode bridges a longer gap than that.
     """
     episodes: dict[str, dict[str, _Episode]] = {}
     for row in open_before.itertuples():
-        episodes.setdefault(row.unit_id, {})[row.cause] = _Episode(row.opened_on, row.severity, row.excess)
+        episodes.setdefault(row.unit_id, {})[row.cause] = _Episode(row.opened_on, row.severity, row.excess, row.rose_on)
     by_day: dict[pd.Timestamp, dict[str, dict[str, Any]]] = {day: {} for day in days}
     for row in conditions.itertuples():
         by_day.setdefault(row.day, {}).setdefault(row.unit_id, {})[row.cause] = row
     updates = []
     for day, today in sorted(by_day.items()):
+        if day >= days[0]:
+            if (day - day_before).days > MEMORY_DAYS:
+                updates += _cut_off(episodes, day_before + pd.Timedelta(days=1))
+            day_before = day
         for unit_id in sorted({*today, *(name for name, own in episodes.items() if own)}):
             own, found = episodes.setdefault(unit_id, {}), today.get(unit_id, {})
             if REVIEWED in found:
@@ -47,6 +56,16 @@ def alarm_updates(days: pd.DatetimeIndex, conditions: pd.DataFrame, open_before:
                 updates += [(unit_id, *update) for update in (*_wane(own, found, day), *_raise(own, found, day))]
             _remember(own, found, day)
     return pd.DataFrame(updates, columns=UPDATE_COLUMNS)
+
+
+def _cut_off(episodes: dict[str, dict[str, _Episode]], day: pd.Timestamp) -> list[tuple]:
+    closings = [
+        (unit_id, cause, episode.opened_on, day, "closed", None, None, NOT_RUN, pd.NaT)
+        for unit_id, own in episodes.items()
+        for cause, episode in own.items()
+    ]
+    episodes.clear()
+    return closings
 
 
 def _stop_lingering(episodes: dict[str, _Episode]) -> None:
@@ -60,11 +79,11 @@ def _wane(episodes: dict[str, _Episode], found: dict[str, Any], day: pd.Timestam
     for cause, episode in list(episodes.items()):
         condition = _condition(cause, episodes, found)
         if condition is None and day >= episode.open_until:
-            updates.append((cause, episodes.pop(cause).opened_on, day, "closed", None, None, None))
+            updates.append((cause, episodes.pop(cause).opened_on, day, "closed", None, None, None, pd.NaT))
         elif condition and condition.severity < ACT == episode.severity and day >= episode.act_until:
             episode.severity, episode.excess, episode.raised_on = WATCH, max(episode.excess, condition.excess), day
             message = condition.message if condition.severity else EASED
-            updates.append((cause, episode.opened_on, day, "eased", WATCH, condition.excess, message))
+            updates.append((cause, episode.opened_on, day, "eased", WATCH, condition.excess, message, pd.NaT))
     return updates
 
 
@@ -86,16 +105,21 @@ def _raise(episodes: dict[str, _Episode], found: dict[str, Any], day: pd.Timesta
         ):
             continue
         else:
-            episodes[cause] = _Episode(day, condition.severity, condition.excess)
+            episodes[cause] = _Episode(day, condition.severity, condition.excess, condition.rose_on)
+        if pd.notna(condition.rose_on):
+            episodes[cause].rose_on = condition.rose_on
         opened_on, severity = episodes[cause].opened_on, episodes[cause].severity
         change = "worsened" if episode else "opened"
-        updates.append((cause, opened_on, day, change, severity, condition.excess, condition.message))
+        updates.append(
+            (cause, opened_on, day, change, severity, condition.excess, condition.message, condition.rose_on)
+        )
     return updates
 
 
 def _is_worse(cause: str, episode: _Episode, condition: Any, day: pd.Timestamp) -> bool:
-    """More severe, rising again after a pause, or half as high again as last reported. Hovering is no news."""
+    """More severe, rising again after a pause or in a new sample, or half as high again. Hovering is no news."""
     rises_again = cause in (ACETYLENE, GASSING) and (day - episode.raised_on).days > MEMORY_DAYS
+    rises_again |= pd.notna(condition.rose_on) and not condition.rose_on <= episode.rose_on
     return bool(
         condition.severity > episode.severity or rises_again or condition.excess > WORSE_MULTIPLE * episode.excess
     )

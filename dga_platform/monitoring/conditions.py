@@ -20,7 +20,7 @@ MONITOR_CAUSES = {
     "clock": "monitor clock",
     **dict.fromkeys(["dead", "stuck", "invalid", "noisy"], "monitor fault"),
 }
-COLUMNS = [*KEY, "cause", "severity", "excess", "message", "lingers_days"]
+COLUMNS = [*KEY, "cause", "severity", "excess", "message", "lingers_days", "rose_on"]
 
 
 def alarm_conditions(findings: pd.DataFrame, states: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
@@ -31,7 +31,9 @@ def alarm_conditions(findings: pd.DataFrame, states: pd.DataFrame, reviews: pd.D
     )
     found = found.sort_values("severity", ascending=False, kind="stable")
     most = found[found.severity == found.groupby([*KEY, "cause"]).severity.transform("max")].groupby([*KEY, "cause"])
-    return most.agg({"severity": "first", "excess": "max", "message": "first", "lingers_days": "max"}).reset_index()
+    return most.agg(
+        {"severity": "first", "excess": "max", "message": "first", "lingers_days": "max", "rose_on": "max"}
+    ).reset_index()
 
 
 def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
@@ -52,6 +54,7 @@ def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
         severity=gas.status.mask(gas.is_lapsed, HOLDING),
         excess=excess.mask(joins_arc | gas.is_lapsed, 0),
         message=gas.words.mask(gas.is_lapsed),
+        rose_on=gas.sampled_on.where(gas.by_lab & gas.is_rising & gas.rose_last & ~gas.is_lapsed),
         lingers_days=np.where(is_lasting, GAS_LINGERS_DAYS, 0),
     )[COLUMNS]
 
@@ -76,4 +79,4 @@ def _by_hysteresis(findings: pd.DataFrame) -> pd.DataFrame:
 def _of_monitors(states: pd.DataFrame) -> pd.DataFrame:
     faults = states.assign(cause=states.state.map(MONITOR_CAUSES)).dropna(subset="cause")
     message = faults.state + ": " + faults.reason
-    return faults.assign(severity=WATCH, excess=1.0, message=message, lingers_days=MONITOR_LINGERS_DAYS)[COLUMNS]
+    return faults.assign(severity=WATCH, excess=1.0, message=message, lingers_days=MONITOR_LINGERS_DAYS).filter(COLUMNS)

@@ -35,6 +35,7 @@ FIGURES = (
 # Each is False unless shown.
 FACTS = (
     "is_slow",  # the rise took a monitor's longest window, or several lab samples
+    "rose_last",  # a lab sample is surely higher than the two before it
     "is_surging",  # it rose by twice its limit in ten days, or as fast for longer
     "onset_is_brief",  # only the newest day shows it
     "hydrogen_rose",  # in the same reading

@@ -36,6 +36,7 @@ class Rise(NamedTuple):
     limit: np.ndarray
     is_slow: np.ndarray
     from_row: np.ndarray
+    in_last_interval: np.ndarray
 
 
 class LabEvidence(NamedTuple):
@@ -71,6 +72,7 @@ def lab_evidence(lab: LabHistories, units: pd.DataFrame, overrides: LimitSetting
         rise_days=rise.days,
         rise_limit_ppm=rise.limit,
         is_slow=rise.is_slow,
+        rose_last=rise.in_last_interval,
         rate_ppm_per_year=long_run.per_year,
         rate_error_ppm_per_year=long_run.error,
         has_history=np.fmax.reduce(earlier.days_before, axis=1) >= SETTLING_DAYS,
@@ -152,7 +154,7 @@ def _rise(
     limits = np.maximum(error, least[:, None])
     at = np.where(rises > limits, rises, -np.inf).argmax(axis=1)[:, None]
     rise, days, limit, row = (np.take_along_axis(each, at, axis=1)[:, 0] for each in (rises, days, limits, row))
-    return Rise(rise, np.where(np.isnan(rise), np.nan, days), limit, at[:, 0] > 0, row)
+    return Rise(rise, np.where(np.isnan(rise), np.nan, days), limit, at[:, 0] > 0, row, rises[:, 0] > limits[:, 0])
 
 
 def _increment(ppm: np.ndarray, rise: Rise, detection: np.ndarray) -> np.ndarray:

@@ -28,12 +28,12 @@ def rank_fleet(today: pd.DataFrame) -> pd.DataFrame:
         score=-score.where(today.status.notna(), worst_routine),
         is_routine=today.status == ROUTINE,
         weight=-weight,
-        change=_change(today),
+        change=change_of(today),
     ).sort_values(["day", "tier", "score", "is_routine", "weight", "unit_id"])
     return ranked.assign(rank=ranked.groupby("day").cumcount() + 1)
 
 
-def _change(today: pd.DataFrame) -> pd.Series:
+def change_of(today: pd.DataFrame) -> pd.Series:
     now, before = today.status, today.previous_status
     changes = {
         "new": ~today.was_known,

@@ -6,12 +6,23 @@ import dagster as dg
 import pandas as pd
 
 from dga_platform.errors import one_line
+from dga_platform.orchestration.resources import logging_to
 from dga_platform.pipeline.gate import BrokenStage, Gate
+from dga_platform.pipeline.notices.health import announce_failure
 from dga_platform.pipeline.stage import Run, Stage
-from dga_platform.pipeline.watchdog import announce_failure
 from dga_platform.workspace import Workspace
 
 CHECK = "great_expectations"
+# Steps that are ready run in this order: first what people wait for, and last the report, which shows all the rest.
+PRIORITY = {
+    "diagnoses": 3,
+    "alarms": 3,
+    "fleet_status": 2,
+    "cleaned_days": 1,
+    "training_cases": 1,
+    "fault_model": 1,
+    "report": -1,
+}
 
 
 def stage_asset(stage: Stage, days: dg.DailyPartitionsDefinition) -> dg.AssetsDefinition:
@@ -23,18 +34,28 @@ def stage_asset(stage: Stage, days: dg.DailyPartitionsDefinition) -> dg.AssetsDe
         partitions_def=days,
         backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=[dg.AssetCheckSpec(CHECK, asset=stage.name, blocking=True, description="Gates the write")],
-        required_resource_keys={"workspace"},
+        required_resource_keys={"workspace_in_turn"},
         metadata=_table_metadata(stage),
+        op_tags={"dagster/priority": PRIORITY.get(stage.name, 0)},
         kinds={"python", "sql"},
     )
     def materialise(context: dg.AssetExecutionContext) -> Iterator[dg.AssetCheckResult | dg.MaterializeResult]:
-        workspace: Workspace = context.resources.workspace
+        workspace: Workspace = context.resources.workspace_in_turn
         span = context.partition_key_range
         try:
             run = Run(workspace, stage, pd.Timestamp(span.start), pd.Timestamp(span.end))
-            metadata = run.execute()
+            with logging_to(context.log):
+                metadata = run.execute()
         except Exception as error:
             announce_failure(workspace, stage.name, error)
+            if stage.is_optional:
+                failure = dg.AssetCheckResult(
+                    check_name=CHECK, passed=False, severity=dg.AssetCheckSeverity.WARN, description=one_line(error)
+                )
+                yield dg.MaterializeResult(
+                    metadata={"failed, so verdicts do without it": one_line(error)}, check_results=[failure]
+                )
+                return
             if isinstance(error, BrokenStage):
                 yield _check_result(run.gate, broken=True)
             raise dg.Failure(one_line(error)) from error

@@ -4,9 +4,9 @@ import warnings
 
 import dagster as dg
 
+from dga_platform.orchestration.arrivals import new_input, polling_job, polling_schedule, prompt_job, sql_sources
 from dga_platform.orchestration.assets import stage_asset
-from dga_platform.orchestration.polling import polling_job, polling_schedule
-from dga_platform.orchestration.resources import locked_workspace
+from dga_platform.orchestration.resources import WorkspaceResource
 from dga_platform.orchestration.schedules import daily_schedule, freshness_watch, job_name, late_data_sensor
 from dga_platform.orchestration.tuning import tuning_job
 from dga_platform.pipeline.graphs import STAGES
@@ -23,7 +23,7 @@ JOB_DESCRIPTIONS = {
 @dg.definitions
 def definitions() -> dg.Definitions:
     warnings.filterwarnings("ignore", ".*backfill_policy", dg.BetaWarning)
-    settings = Workspace.from_environment().settings
+    settings = Workspace.from_environment(lenient=True).settings
     # The offset makes today a partition, so that it can be run before it ends.
     days = dg.DailyPartitionsDefinition(start_date=f"{FIRST_DAY:%F}", timezone=settings.time_zone.key, end_offset=1)
     jobs = [
@@ -32,9 +32,9 @@ def definitions() -> dg.Definitions:
     ]
     return dg.Definitions(
         assets=[stage_asset(stage, days) for stage in STAGES],
-        jobs=[*jobs, polling_job, tuning_job],
+        jobs=[*jobs, prompt_job, polling_job, tuning_job],
         schedules=[*(daily_schedule(graph, settings) for graph in GRAPHS), polling_schedule(settings)],
-        sensors=[*map(late_data_sensor, GRAPHS), freshness_watch],
-        resources={"workspace": locked_workspace},
+        sensors=[*map(late_data_sensor, GRAPHS), new_input, sql_sources, freshness_watch],
+        resources={"workspace": WorkspaceResource(), "workspace_in_turn": WorkspaceResource(takes_turns=True)},
         executor=dg.in_process_executor,
     )

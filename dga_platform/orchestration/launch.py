@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import dagster as dg
+import sqlalchemy as sa
 from filelock import FileLock
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -18,6 +19,8 @@ from dga_platform.orchestration.definitions import definitions
 from dga_platform.orchestration.schedules import job_name, range_tags
 from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.plan import Span
+from dga_platform.pipeline.progress import PROMPT
+from dga_platform.warehouse.tables.operations import STAGE_RUNS
 from dga_platform.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -36,7 +39,13 @@ def run_graph(workspace: Workspace, graph: str, span: Span) -> None:
         result = job.execute_in_process(
             instance=instance, tags=range_tags(span), run_config={"loggers": {"console": {}}}, raise_on_error=False
         )
-    if not result.success:
+    if result.success:
+        gone_without = sa.select(STAGE_RUNS).where(
+            STAGE_RUNS.c.graph == graph, STAGE_RUNS.c.outcome == "failed", STAGE_RUNS.c.asset != PROMPT
+        )
+        if failed := workspace.warehouse.rows(gone_without):
+            raise UserError("; ".join(f"{row.asset} failed: {row.error}" for row in failed))
+    else:
         failures = [(event.step_key, event.step_failure_data) for event in result.get_step_failure_events()]
         for _, failure in failures:
             log.debug("%s", failure.error)

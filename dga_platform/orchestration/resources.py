@@ -1,35 +1,55 @@
-"""The workspace as a resource. A run holds the warehouse's run lock from start to end, so runs take turns."""
+"""The workspace as a resource."""
 
+import logging
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import dagster as dg
 
-from dga_platform.pipeline.graphs import STAGES
-from dga_platform.pipeline.watchdog import RUN_LOCK, announce_failure
+from dga_platform.orchestration.runs import alive, fail_dead_runs
+from dga_platform.pipeline.notices.health import announce_failure
+from dga_platform.pipeline.progress import RUN_LOCK
 from dga_platform.workspace import Workspace
 
 
-@dg.resource(description="The workspace that DGA_HOME and DGA_DATABASE_URL name")
-def locked_workspace(context: dg.InitResourceContext) -> Iterator[Workspace]:
-    workspace = Workspace.from_environment()
-    try:
-        warehouse = workspace.warehouse
-    except Exception as error:
-        announce_failure(workspace, "warehouse", error)
-        raise
-    try:
-        with warehouse.exclusive(RUN_LOCK):
-            if context.instance:
-                _fail_killed_runs(context.instance)
+class WorkspaceResource(dg.ConfigurableResource[Workspace]):
+    """The workspace that DGA_HOME and DGA_DATABASE_URL name."""
+
+    takes_turns: bool = False
+    """Whether the run holds the warehouse's run lock from start to end."""
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Any]:
+        with ExitStack() as stack:
+            workspace = stack.enter_context(Workspace.from_environment(lenient=True))
+            if context.run and context.instance:
+                stack.enter_context(alive(workspace, context.run.run_id))
+                fail_dead_runs(workspace, context.instance)
+            try:
+                warehouse = workspace.warehouse
+            except Exception as error:
+                announce_failure(workspace, "warehouse", error)
+                raise
+            if self.takes_turns:
+                stack.enter_context(warehouse.exclusive(RUN_LOCK))
             yield workspace
+
+
+@contextmanager
+def logging_to(run_log: logging.Logger) -> Iterator[None]:
+    """Puts the platform's own log lines among a step's events."""
+
+    class Forward(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            run_log.log(record.levelno, "%s", record.getMessage())
+
+    log, handler = logging.getLogger("dga_platform"), Forward(logging.INFO)
+    level = log.level
+    log.setLevel(min(log.getEffectiveLevel(), logging.INFO))
+    log.addHandler(handler)
+    try:
+        yield
     finally:
-        warehouse.close()
-
-
-def _fail_killed_runs(instance: dg.DagsterInstance) -> None:
-    """Stages work only under the run lock, which we hold: a run that seems to be inside one was killed."""
-    stages = {stage.name for stage in STAGES}
-    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
-        steps = instance.get_run_step_stats(run.run_id)
-        if any(step.step_key in stages and step.start_time and not step.end_time for step in steps):
-            instance.report_run_failed(run, "The process of this run ended in the middle of a stage.")
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -3,12 +3,11 @@
 import dagster as dg
 import pandas as pd
 
+from dga_platform.orchestration.runs import fail_dead_runs, is_under_way
+from dga_platform.pipeline.notices.rounds import make_round
 from dga_platform.pipeline.plan import Span, scheduled_spans, stale_spans
-from dga_platform.pipeline.watchdog import announce_staleness
 from dga_platform.warehouse.changes import newest_change
 from dga_platform.workspace import Settings, Workspace
-
-UNFINISHED = [getattr(dg.DagsterRunStatus, name) for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 
 def job_name(graph: str) -> str:
@@ -37,7 +36,7 @@ def daily_schedule(graph: str, settings: Settings) -> dg.ScheduleDefinition:
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         yesterday = pd.Timestamp(context.scheduled_execution_time.date()) - pd.Timedelta(days=1)
-        with Workspace.from_environment() as workspace:
+        with Workspace.from_environment(lenient=True) as workspace:
             spans = scheduled_spans(workspace, graph, yesterday)
         return [dg.RunRequest(f"{span.first:%F}", tags=range_tags(span)) for span in spans] or dg.SkipReason("No data")
 
@@ -53,22 +52,22 @@ def late_data_sensor(graph: str) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        with Workspace.from_environment() as workspace:
+        with Workspace.from_environment(lenient=True) as workspace:
             spans, change = stale_spans(workspace, graph), newest_change(workspace.warehouse)
-        if not spans or context.instance.get_runs(
-            dg.RunsFilter(job_name=job_name(graph), statuses=UNFINISHED), limit=1
-        ):
+        if not spans or is_under_way(context.instance, job_name(graph)):
             return dg.SkipReason("No day is stale, or a run is under way")
         return [dg.RunRequest(f"{span.first:%F} at change {change}", tags=range_tags(span)) for span in spans]
 
     return sensor
 
 
-@dg.sensor(
-    description="Tells the webhook, once, when the published tables go stale",
-    minimum_interval_seconds=900,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-)
-def freshness_watch() -> dg.SkipReason:
-    with Workspace.from_environment() as workspace:
-        return dg.SkipReason(announce_staleness(workspace) or "Everything is fresh")
+@dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
+def freshness_watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+    """Looks for problems, clears dead runs, sends what is waiting, and beats the heartbeat. It fails while a problem
+    stands, which is how that shows here."""
+    with Workspace.from_environment(lenient=True) as workspace:
+        fail_dead_runs(workspace, context.instance)
+        found = make_round(workspace)
+    if found:
+        raise dg.Failure(" ".join(found))
+    return dg.SkipReason("Everything is fresh")

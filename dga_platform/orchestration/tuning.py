@@ -6,6 +6,7 @@ import dagster as dg
 import pandas as pd
 import pydantic
 
+from dga_platform.orchestration.resources import logging_to
 from dga_platform.workspace import Workspace
 
 
@@ -19,11 +20,13 @@ class TuningConfig(dg.Config):
 
 
 @dg.op(description="Bayesian search over layer sizes, batch size and epochs. Launch it again to resume.")
-def search_hyperparameters(context: dg.OpExecutionContext, config: TuningConfig) -> None:
+def search_hyperparameters(
+    context: dg.OpExecutionContext, config: TuningConfig, workspace: dg.ResourceParam[Workspace]
+) -> None:
     from dga_platform.pipeline.studies.tuning import tune
 
     through = pd.to_datetime(config.through, format="%Y-%m-%d") if config.through else None
-    with Workspace.from_environment() as workspace:
+    with logging_to(context.log):
         found = tune(workspace, **config.model_dump(exclude={"through"}), through=through)
     context.log.info("%s", found.to_string(index=False))
     context.add_output_metadata({"searches": len(found), "trials": int(found.trials.sum())})

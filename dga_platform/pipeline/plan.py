@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dga_platform.errors import UserError
 from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.inputs.raw import has_waiting_input
-from dga_platform.pipeline.progress import INPUT_KINDS, progress_of, published_days
+from dga_platform.pipeline.progress import INPUT_KINDS, PROMPT, progress_of, published_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.history import newest_day_with_readings
 from dga_platform.warehouse.tables.operations import CHANGES
@@ -71,7 +71,11 @@ def _days_to_repair(workspace: Workspace, graph: str) -> pd.DatetimeIndex:
     """Days that late input has touched, and days that a failed run left with some stages missing."""
     with workspace.warehouse.snapshot() as reader:
         stale = pd.concat([published_days(reader, stage.name, graph) for stage in stages_of(graph)], axis=1, sort=True)
-    return pd.DatetimeIndex(stale.index[stale.ne(False).any(axis=1)])
+        # The prompt path has cleaned these, and the nightly run will close them.
+        still_open = published_days(reader, PROMPT, graph).index.difference(
+            published_days(reader, "diagnoses", graph).index
+        )
+    return pd.DatetimeIndex(stale.index[stale.ne(False).any(axis=1)]).difference(still_open)
 
 
 def _spans(days: pd.DatetimeIndex) -> list[Span]:

@@ -11,6 +11,9 @@ from dga_platform.warehouse.tables.operations import STAGE_DAYS
 
 INPUT_KINDS = {"transformers": ("readings", "events", "units", "cases"), "meters": ("meters",)}
 GRAPHS = tuple(INPUT_KINDS)
+# The prompt path has a row in `stage_days` for each day that it judged while the day was open.
+PROMPT = "prompt"
+RUN_LOCK, PROMPT_LOCK = "run", "prompt"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ def published_days(reader: Reader, asset: str, graph: str) -> pd.Series:
     found = reader.read(sa.select(days.day, days.is_stale).where(days.asset == asset).order_by(days.day))
     stale = found.set_index("day").is_stale
     return stale | (stale.index >= _first_day_touched(reader, asset, graph)) if len(stale) else stale
+
+
+def judged_days(reader: Reader) -> pd.DatetimeIndex:
+    """The days that have verdicts, from a daily run or from the prompt path."""
+    days = STAGE_DAYS.c
+    query = sa.select(days.day).distinct().where(days.asset.in_(["diagnoses", PROMPT])).order_by(days.day)
+    return pd.DatetimeIndex(reader.read(query).day)
 
 
 def record_days(warehouse: Warehouse, asset: str, graph: str, days: pd.DatetimeIndex, change_id: int) -> None:

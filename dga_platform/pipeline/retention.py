@@ -4,9 +4,8 @@ import pandas as pd
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.graphs import stages_of
-from dga_platform.pipeline.progress import GRAPHS, progress_of
+from dga_platform.pipeline.progress import GRAPHS, RUN_LOCK, progress_of
 from dga_platform.pipeline.stage import DAY
-from dga_platform.pipeline.watchdog import RUN_LOCK
 from dga_platform.warehouse.tables.forecasts import FORECASTS, SELECTED_FEATURES
 from dga_platform.warehouse.tables.meters import METER_EXPECTED_FAILURES, METER_FAILURE_RATES
 from dga_platform.warehouse.tables.monitoring import GAS_ASSESSMENTS, METHOD_VERDICTS, OUTLOOKS, RANKINGS

@@ -29,6 +29,7 @@ Metadata = Mapping[str, int | float | str]
 DAY = pd.Timedelta(days=1)
 ROWS_PER_CHECK = 500_000
 UNITS_PER_DELETE = 5_000
+UNIT_DAYS_PER_WRITE = 10_000
 
 
 @dataclass(frozen=True)
@@ -39,47 +40,97 @@ class Stage:
     after: tuple[str, ...]
     tables: tuple[sa.Table, ...]
     compute: Callable[["Run"], Metadata]
+    is_optional: bool = False  # if it fails, the stages after it go on without it
 
 
 def stage(
-    *, after: Sequence[str] = (), tables: Sequence[sa.Table] = (), graph: str = "transformers"
+    *,
+    after: Sequence[str] = (),
+    tables: Sequence[sa.Table] = (),
+    graph: str = "transformers",
+    is_optional: bool = False,
 ) -> Callable[[Callable[["Run"], Metadata]], Stage]:
     """Declare a stage. The function gives its name and description, and returns its metadata."""
     return lambda compute: Stage(
-        compute.__name__, inspect.getdoc(compute) or "", graph, tuple(after), tuple(tables), compute
+        compute.__name__, inspect.getdoc(compute) or "", graph, tuple(after), tuple(tables), compute, is_optional
     )
 
 
 class Run:
     """One stage's work on the days `first` to `last`, inclusive."""
 
-    def __init__(self, workspace: Workspace, stage: Stage, first: pd.Timestamp, last: pd.Timestamp) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        stage: Stage,
+        first: pd.Timestamp,
+        last: pd.Timestamp,
+        *,
+        seen_change: int | None = None,
+        is_prompt: bool = False,
+    ) -> None:
         self.workspace, self.warehouse, self.settings = workspace, workspace.warehouse, workspace.settings
-        self.stage, self.first, self.last = stage, first, last
+        self.stage, self.first, self.last, self.is_prompt = stage, first, last, is_prompt
         self.days = pd.date_range(first, last, unit="us")
         self.gate = Gate(stage.name, self.days)
         self.progress = progress_of(self.warehouse, stage.name)
         # A stage has seen no more of the input than the stages that it reads.
-        self.change_id = min((progress_of(self.warehouse, name).change_id for name in stage.after), default=0)
+        upstream = min((progress_of(self.warehouse, name).change_id for name in stage.after), default=0)
+        self.change_id = upstream if seen_change is None else seen_change
 
     def execute(self) -> Metadata:
         """Compute the stage, and record its checks and its outcome whether or not it succeeds."""
+        try:
+            metadata = self.attempt(self.record)
+        except Exception:
+            self.gate.save(self.warehouse, published=False)
+            raise
+        return metadata
+
+    def attempt(self, on_success: Callable[[], None] = lambda: None) -> Metadata:
         self._record_attempt("running")
         try:
             self._require_earlier_stages()
             metadata = self.stage.compute(self)
         except Exception as error:
             self._record_attempt("failed", one_line(error))
-            self.gate.save(self.warehouse, published=False)
+            if self.stage.is_optional:
+                record_days(self.warehouse, self.stage.name, self.stage.graph, self.days, self.change_id)
             raise
-        self.gate.save(self.warehouse, published=True)
-        seen = self.change_id if self.stage.after else newest_change(self.warehouse)
-        record_days(self.warehouse, self.stage.name, self.stage.graph, self.days, seen)
+        on_success()
         self._record_attempt("succeeded")
         return metadata
 
+    def record(self) -> None:
+        """Store the checks, and mark the days as done."""
+        self.gate.save(self.warehouse, published=True)
+        seen = self.change_id if self.stage.after else newest_change(self.warehouse)
+        record_days(self.warehouse, self.stage.name, self.stage.graph, self.days, seen)
+
+    def day_groups(self, units: int) -> list[pd.DatetimeIndex]:
+        """Each group is worked out and then written in one short transaction, so that no backfill holds up an alarm."""
+        step = max(UNIT_DAYS_PER_WRITE // max(units, 1), 1)
+        return [self.days[at : at + step] for at in range(0, len(self.days), step)]
+
+    def checked(
+        self,
+        table: sa.Table,
+        frames: pd.DataFrame | Iterable[pd.DataFrame],
+        rules: Sequence[Rule] = (),
+        by: Sequence[str] = (),
+    ) -> list[pd.DataFrame]:
+        """The rows that pass the gate."""
+        return list(self._gated(table, frames, rules, by))
+
+    def _gated(
+        self, table: sa.Table, frames: pd.DataFrame | Iterable[pd.DataFrame], rules: Sequence[Rule], by: Sequence[str]
+    ) -> Iterator[pd.DataFrame]:
+        # Small frames are joined, since each validation has a fixed cost.
+        for batch in batched_by([frames] if isinstance(frames, pd.DataFrame) else frames, len, ROWS_PER_CHECK):
+            yield self.gate.check(table, pd.concat(batch, ignore_index=True), rules, by=by)
+
     def covers(self, day_column: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
-        return day_column.between(self.first.date(), self.last.date())
+        return among(day_column, self.days)
 
     def insert(
         self,
@@ -90,13 +141,7 @@ class Run:
         by: Sequence[str] = (),
     ) -> int:
         """Gate the rows, insert those that pass, and count them. Frames may come lazily, chunk by chunk."""
-        count = 0
-        # Small frames are joined, since each validation has a fixed cost.
-        for batch in batched_by([frames] if isinstance(frames, pd.DataFrame) else frames, len, ROWS_PER_CHECK):
-            passed = self.gate.check(table, pd.concat(batch, ignore_index=True), rules, by=by)
-            transaction.insert(table, passed)
-            count += len(passed)
-        return count
+        return transaction.insert_all(table, self._gated(table, frames, rules, by))
 
     def bring_up_to_date(
         self, transaction: Transaction, table: sa.Table, frame: pd.DataFrame, *scope: sa.ColumnElement[bool]
@@ -104,7 +149,13 @@ class Run:
         """Make the table's rows within `scope` those of the frame, writing only the units that differ."""
         frame = frame.reindex(columns=table.c.keys())
         stored = transaction.read(sa.select(table).where(*scope))
-        both = pd.concat([stored, frame.astype(stored.dtypes)]) if len(stored) else frame
+        both = (
+            pd.concat([stored, frame.astype(stored.dtypes)])
+            if len(stored) and len(frame)
+            else frame
+            if len(frame)
+            else stored
+        )
         changed = both.drop_duplicates(keep=False).unit_id.unique().tolist()
         for start in range(0, len(changed), UNITS_PER_DELETE):
             transaction.delete(table, table.c.unit_id.in_(changed[start : start + UNITS_PER_DELETE]), *scope)
@@ -171,6 +222,10 @@ class Run:
                     outcome=outcome,
                 )
             )
+
+
+def among(day_column: sa.ColumnElement[Any], days: pd.DatetimeIndex) -> sa.ColumnElement[bool]:
+    return day_column.between(days[0].date(), days[-1].date())
 
 
 def quarter_cut_off(day: pd.Timestamp) -> pd.Timestamp:

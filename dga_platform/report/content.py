@@ -1,5 +1,6 @@
 """What the fleet and unit pages are built from. Everything is as it was known at the end of the report's day."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -15,6 +16,7 @@ class Edition:
     trend_days: int = TREND_DAYS
     raw_days: int = RAW_DAYS
     simulated: bool = False
+    problems: Sequence[str] = ()
     has_meter_page: bool = False
 
 
@@ -31,4 +33,4 @@ class UnitDetails:
     events: pd.DataFrame  # day, ago, event, comment: maintenance, logged or detected
     gases: pd.DataFrame  # rows of gas_assessments
     methods: pd.DataFrame  # rows of method_verdicts
-    alarm_log: pd.DataFrame  # day, cause, change, severity, message, author, shelved_until
+    alarm_log: pd.DataFrame  # the journal's rows on alarms, with `when` it happened

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,14 @@ class Transaction:
 
     def insert(self, table: sa.Table, frame: pd.DataFrame) -> None:
         insert_frame(self.connection, table, frame)
+
+    def insert_all(self, table: sa.Table, frames: Iterable[pd.DataFrame]) -> int:
+        """Returns the count of rows."""
+        count = 0
+        for frame in frames:
+            self.insert(table, frame)
+            count += len(frame)
+        return count
 
     def delete(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         return self.execute(table.delete().where(*conditions)).rowcount

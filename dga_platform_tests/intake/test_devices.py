@@ -6,7 +6,7 @@ import pytest
 from dga_platform.errors import UserError
 from dga_platform.intake.devices import poll_device, poll_devices
 from dga_platform.intake.settings import DeviceSettings
-from dga_platform.orchestration.polling import polling_job
+from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.inputs.poll import poll
 from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, READINGS
 from dga_platform_tests.intake import monitors
@@ -95,7 +95,7 @@ def test_a_reading_polled_twice_is_stored_once(monitor, make_workspace, database
 def test_a_device_that_goes_down_is_reported_for_its_units(make_workspace):
     with Monitors({"SIML1": analysis(WHEN, h2=1), "SIML2": analysis(WHEN, h2=2)}) as served:
         first = make_workspace(listed("T1", served.ports[0]))
-        assert polling_job.execute_in_process().success
+        assert definitions().resolve_job_def("polling").execute_in_process().success
     with switched_off() as port:
         (first.home / "dga.toml").write_text(listed("T1", port))
         with pytest.raises(UserError, match="no device answered"):

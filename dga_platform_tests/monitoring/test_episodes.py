@@ -6,13 +6,13 @@ from dga_platform.monitoring.alarms import alarm_updates
 from dga_platform.monitoring.conditions import COLUMNS
 
 DAYS = pd.date_range("2024-01-01", periods=120)
-NONE_OPEN = pd.DataFrame(columns=["unit_id", "cause", "opened_on", "severity", "excess"])
+NONE_OPEN = pd.DataFrame(columns=["unit_id", "cause", "opened_on", "severity", "excess", "rose_on"])
 
 
 def conditions(*spells, lingers=21):
     """Each spell is a cause, its days, its severity and its excess."""
     found = [
-        (DAYS[day], "a", cause, severity, excess, "", lingers)
+        (DAYS[day], "a", cause, severity, excess, "", lingers, pd.NaT)
         for cause, days, severity, excess in spells
         for day in days
     ]
@@ -87,9 +87,11 @@ def test_episodes_are_the_same_however_the_days_are_split(spells, split):
     before = alarm_updates(DAYS[:split], found[found.day < DAYS[split]], NONE_OPEN)
     episodes = before.groupby(["unit_id", "cause", "opened_on"]).filter(lambda each: "closed" not in set(each.change))
     still_open = episodes.groupby(["unit_id", "cause", "opened_on"], as_index=False).agg(
-        severity=("severity", "last"), excess=("excess", "max")
+        severity=("severity", "last"), excess=("excess", "max"), rose_on=("rose_on", "max")
     )
-    after = alarm_updates(DAYS[split:], found[found.day >= DAYS[split] - pd.Timedelta(days=30)], still_open)
+    after = alarm_updates(
+        DAYS[split:], found[found.day >= DAYS[split] - pd.Timedelta(days=30)], still_open, DAYS[split - 1]
+    )
     key = ["cause", "opened_on", "day", "change"]
     assert (
         before[key].values.tolist() + after[key].values.tolist()

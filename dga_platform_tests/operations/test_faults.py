@@ -177,6 +177,6 @@ def test_a_stored_model_is_corrupted(make_workspace, database_url, undisturbed):
     workspace = yesterday_is_run(make_workspace(QUICK, database_url), meters=True)
     before = rows(workspace, "models").drop(columns="trained_at")
     with workspace.warehouse.write() as transaction:
-        assert transaction.execute(MODEL_FILES.update().values(content=b"\x80\x04 not a model")).rowcount == 2
+        assert transaction.execute(MODEL_FILES.update().values(content=b"\x80\x04 not a model")).rowcount == len(before)
     assert_recovers(workspace, undisturbed, meters=True)
     pd.testing.assert_frame_equal(rows(workspace, "models").drop(columns="trained_at"), before)

@@ -11,13 +11,13 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
-from dga_platform_tests.fleets import DAY, LAST, QUICK, lab, monitor, rows, stepped
+from dga_platform_tests.fleets import DAY, LAST, QUICK, lab, load, monitor, rows, stepped
 from dga_platform_tests.running import dga
 
 # Format version, and the commit that released it.
 RELEASES = {"0001": "14b6c30"}
 # Rows that the migrations may drop or rewrite: working state, and the schema's own.
-WORKING_STATE = {"alembic_version", "warehouse_state", "reference_levels", "alarm_conditions"}
+WORKING_STATE = {"alembic_version", "warehouse_state", "reference_levels", "alarm_conditions", "alarm_announcements"}
 RENAMED = {"fleet_ranking": "rankings"}
 USERS_VIEWS = [
     "CREATE VIEW my_worst AS SELECT unit_id, days_to_limit FROM fleet_ranking WHERE reason LIKE '%ppm%'",
@@ -42,22 +42,28 @@ def release(request, tmp_path_factory):
     return run
 
 
-def contents(url):
+def contents(url, *views):
     engine = sa.create_engine(url, poolclass=sa.NullPool)
-    return {name: pd.read_sql_table(name, engine) for name in set(sa.inspect(engine).get_table_names()) - WORKING_STATE}
+    names = {*sa.inspect(engine).get_table_names(), *views} - WORKING_STATE
+    return {name: pd.read_sql_table(name, engine) for name in names}
 
 
-def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace, database_url):
-    workspace = make_workspace(QUICK, database_url)
+def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace, database_url, webhook):
+    workspace = make_workspace(webhook.setting + QUICK, database_url)
     readings = [
         stepped(monitor("arcing", 40), 6, c2h2=30, h2=90),
         monitor("calm", 40),
+        stepped(monitor("told", 40), 4, c2h2=30, h2=90),
+        stepped(monitor("untold", 40), 3, c2h2=30, h2=90),
         lab("old arc", [900, 600], c2h2=[0, 40]),
     ]
-    pd.concat(readings).to_csv(workspace.home / "readings.csv", index=False)
-    release("import", "readings", workspace.home / "readings.csv")
-    release("run", "--from", f"{LAST - 7 * DAY:%F}", "--to", f"{LAST - 2 * DAY:%F}")
+    readings = pd.concat(readings)
+    for first, last, webhook.status in ((7, 3, 200), (2, 2, 503)):
+        readings[readings.sampled_at < LAST - (last - 1) * DAY].to_csv(workspace.home / "readings.csv", index=False)
+        release("import", "readings", workspace.home / "readings.csv")
+        release("run", "--from", f"{LAST - first * DAY:%F}", "--to", f"{LAST - last * DAY:%F}")
     release("alarms", "ack", "arcing", "-m", "sample ordered")
+    assert [each["unit_id"] for each in webhook.messages] == ["told"]
     with sa.create_engine(workspace.url, poolclass=sa.NullPool).begin() as connection:
         grants = ['GRANT SELECT ON "My list", fleet_status TO PUBLIC'] if database_url else []
         for statement in USERS_VIEWS + grants:
@@ -66,7 +72,7 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
     assert before["diagnoses"].size and "rule" not in before["diagnoses"]
 
     dga("db", "upgrade")
-    after = contents(workspace.url)
+    after = contents(workspace.url, "alarm_actions")
     for name, stored in before.items():
         kept = after[RENAMED.get(name, name)][stored.columns]
         assert sorted(map(repr, kept.itertuples(index=False))) == sorted(map(repr, stored.itertuples(index=False))), (
@@ -74,9 +80,14 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
         )
     dga("report")
 
+    webhook.status = 200
+    load(workspace, "readings", readings)
     dga("run")
+    assert {each["unit_id"] for each in webhook.messages[1:]} - {"old arc"} == {"untold"}
     status = rows(workspace, "fleet_status").set_index("unit_id")
-    assert status.status.to_dict() == {"arcing": 3, "calm": 1, "old arc": 3} and set(status.day) == {LAST}
+    assert status.status.to_dict() == {"arcing": 3, "calm": 1, "old arc": 3, "told": 3, "untold": 3} and set(
+        status.day
+    ) == {LAST}
     assert status.act_since["arcing"] == LAST - 5 * DAY
     assert ("old arc", 0) in workspace.warehouse.rows(sa.text('SELECT * FROM "My list"'))
     for name in ('"My list"', "fleet_status") if database_url else ():

@@ -95,7 +95,7 @@ def test_the_dictionary_in_the_docs_is_current():
 )
 def test_a_mistake_in_the_settings_is_one_line(workspace, toml, message):
     (workspace.home / "dga.toml").write_text(toml)
-    done = finished("status")
+    done = finished("run")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1) and message in done.stderr
 
 

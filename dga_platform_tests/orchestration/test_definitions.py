@@ -3,12 +3,13 @@ import sys
 
 import dagster as dg
 import pandas as pd
+import pytest
 
 from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.graphs import STAGES
 from dga_platform.warehouse.tables.operations import STAGE_RUNS
 from dga_platform_tests.fleets import DAY, LAST, QUICK, load, monitor, rows
-from dga_platform_tests.running import dga, run_stages
+from dga_platform_tests.running import dga, run_stages, watch
 
 HEAVY = {"torch", "great_expectations", "pgmpy", "xgboost", "sklearn", "matplotlib", "optuna"}
 
@@ -59,10 +60,11 @@ def test_stale_tables_show_in_the_view_the_exit_code_and_once_on_the_webhook(mak
     run_stages(workspace, LAST - 3 * DAY)
     assert set(rows(workspace, "pipeline_health").problem) == {"behind"}
     run_stages(workspace, LAST - 2 * DAY)
-    watch = definitions().resolve_sensor_def("freshness_watch")
     assert watch().skip_message == "Everything is fresh" and dga("status").exit_code == 0
     with workspace.warehouse.write() as transaction:
         transaction.execute(STAGE_RUNS.update().values(started_at=pd.Timestamp.now("UTC") - pd.Timedelta(hours=37)))
-    watch(), watch()
+    for _ in range(2):
+        with pytest.raises(dg.Failure, match="No run for 36 hours"):
+            watch()
     assert set(rows(workspace, "pipeline_health").problem) == {"overdue"}
     assert [each["event"] for each in webhook.messages] == ["stale"] and dga("status").exit_code == 3

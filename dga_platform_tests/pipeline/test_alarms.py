@@ -1,6 +1,7 @@
 import pytest
 
 from dga_platform.errors import UserError
+from dga_platform.workspace import Workspace
 from dga_platform_tests.fleets import DAY, LAST, load, monitor, rows
 from dga_platform_tests.running import dga, run_stages
 
@@ -33,15 +34,16 @@ def test_an_acknowledgement_survives_reruns_and_backfills_but_not_a_worsening(an
     assert state(any_workspace) == "new"
 
 
-def test_a_shelved_alarm_leaves_the_list_until_its_time_is_up(workspace):
+def test_an_alarm_is_shelved_from_today_however_old_its_samples_until_its_time_is_up(any_workspace, monkeypatch):
+    workspace, today = any_workspace, any_workspace.today()
     run_live(workspace, 4)
-    assert dga("alarms", "shelve", UNIT, "acetylene", "--days", 1, "-m", "outage").stdout.endswith(
-        "through 2024-06-17\n"
-    )
+    done = dga("alarms", "shelve", UNIT, "acetylene", "--days", 30, "-m", "outage")
+    assert done.stdout.endswith(f"through {today + 30 * DAY:%F}\n")
     assert UNIT not in dga("alarms").stdout and "outage" in dga("alarms", "--all").stdout
-    run_live(workspace, 3)
-    assert state(workspace) == "shelved"
     run_live(workspace, 2)
+    assert state(workspace) == "shelved"
+    monkeypatch.setattr(Workspace, "today", lambda _: today - 2 * DAY)
+    dga("alarms", "shelve", UNIT, "--days", 1, "-m", "outage")
     assert state(workspace) == "new"
     with pytest.raises(UserError, match="has these open: 'acetylene'"):
         dga("alarms", "ack", UNIT, "gassing")

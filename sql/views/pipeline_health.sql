@@ -2,6 +2,7 @@ SELECT asset, graph, newest_day, started_at, outcome, error,
     CASE
         WHEN outcome = 'failed' THEN 'failed'
         WHEN outcome = 'running' AND started_at < HOURS_BEFORE(CURRENT_TIMESTAMP, 6) THEN 'interrupted'
+        WHEN asset = 'prompt' THEN NULL
         WHEN started_at < HOURS_BEFORE(CURRENT_TIMESTAMP, 36) THEN 'overdue'
         WHEN graph = 'transformers' AND newest_day < (
             SELECT DATE(MAX(HOURS_BEFORE(sampled_at, 48))) FROM unit_sources WHERE sampled_at <= CURRENT_TIMESTAMP
@@ -19,3 +20,7 @@ FROM (
     LEFT JOIN stage_days AS days ON days.asset = runs.asset
     GROUP BY runs.asset, graph, started_at, outcome, error
 ) AS stages
+UNION ALL
+SELECT subject, 'input and notices', NULL, since, 'failed', message, kind
+FROM problems
+WHERE NOT is_dismissed AND kind NOT IN ('failed', 'interrupted', 'overdue')

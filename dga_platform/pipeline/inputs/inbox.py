@@ -14,7 +14,7 @@ from dga_platform.intake.table import Table
 from dga_platform.pipeline.inputs.import_log import Summary
 from dga_platform.pipeline.inputs.imports import import_file, options_for, path_text
 from dga_platform.warehouse.tables.intake import INBOX_FILES
-from dga_platform.workspace import Workspace
+from dga_platform.workspace import IMPORT_KINDS, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +68,18 @@ def load_inbox(workspace: Workspace, kinds: Collection[str]) -> list[Summary]:
         settle = workspace.settings.intake.settle_seconds
         time.sleep(max([0, *(settle - max(file.age, 0) for file in waiting)]))
         return [summary for file in waiting if (summary := _load(workspace, file))]
+
+
+def refused_files(workspace: Workspace) -> dict[str, str]:
+    """Why each was refused, for those that are still there."""
+    refused = workspace.warehouse.rows(sa.select(INBOX_FILES).where(INBOX_FILES.c.problem.is_not(None)))
+    there = {file.name for kind in IMPORT_KINDS for file in _files(workspace, kind)} if refused else set()
+    return {f"inbox/{row.path}": row.problem for row in refused if row.path in there}
+
+
+def misplaced_files(workspace: Workspace) -> list[str]:
+    """Those outside the folders of the five kinds."""
+    return [f"inbox/{file.name}" for file in _files(workspace, "") if Path(file.name).parts[0] not in IMPORT_KINDS]
 
 
 def _files(workspace: Workspace, kind: str) -> Iterator[InboxFile]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from dga_platform.pipeline.inputs.import_log import COUNTS, Summary
 from dga_platform.pipeline.inputs.inbox import load_inbox, waiting_files
 from dga_platform.pipeline.inputs.pull import pull_sources
+from dga_platform.pipeline.notices import problems
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.warehouse.tables.intake import EVENTS, FAULT_CASES, READINGS, REJECTED_ROWS, UNIT_SOURCES, UNITS
 from dga_platform.workspace import IMPORT_KINDS, Workspace
@@ -22,13 +23,20 @@ UNIT_DAYS_PER_CHECK = 100_000
 def take_in(workspace: Workspace, kinds: Collection[str] = IMPORT_KINDS) -> Counter[str]:
     """Loads the inbox and, with readings, the SQL sources. What cannot be loaded is logged and holds up nothing."""
     summaries = load_inbox(workspace, kinds)
-    for outcome in pull_sources(workspace).values() if "readings" in kinds else ():
+    if "readings" in kinds:
+        summaries += [outcome for outcome in pull_all(workspace) if isinstance(outcome, Summary)]
+    return sum((summary.counts for summary in summaries), Counter())
+
+
+def pull_all(workspace: Workspace) -> list[Summary | str]:
+    outcomes = pull_sources(workspace)
+    for name, outcome in outcomes.items():
         if isinstance(outcome, Summary):
-            summaries.append(outcome)
             log.info(outcome.lines()[0])
         else:
             log.warning(outcome)
-    return sum((summary.counts for summary in summaries), Counter())
+        problems.report(workspace, problems.FAILING_SOURCE, name, outcome if isinstance(outcome, str) else None)
+    return list(outcomes.values())
 
 
 def has_waiting_input(workspace: Workspace, kinds: Collection[str]) -> bool:

@@ -1,4 +1,4 @@
-"""What engineers do with alarms: list, acknowledge and shelve them."""
+"""What engineers do with alarms: list, acknowledge, shelve and close them."""
 
 import getpass
 from collections.abc import Sequence
@@ -8,13 +8,17 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
-from dga_platform.pipeline.progress import progress_of
+from dga_platform.monitoring.rules import ACT
+from dga_platform.pipeline.notices.journal import append
+from dga_platform.pipeline.progress import judged_days
 from dga_platform.pipeline.stage import DAY
-from dga_platform.warehouse.tables.monitoring import (
-    ALARM_ACTIONS,
-    ALARMS,
-)
+from dga_platform.pipeline.transformers.alarm_journal import RAISES
+from dga_platform.pipeline.transformers.clearing import clear_unit, is_at_act
+from dga_platform.warehouse.tables.journal import JOURNAL
+from dga_platform.warehouse.tables.monitoring import ALARMS
 from dga_platform.workspace import Workspace
+
+ACKNOWLEDGED, SHELVED, CLOSED = "acknowledged", "shelved", "closed by hand"
 
 
 def list_alarms(workspace: Workspace, *, everything: bool) -> Sequence[Any]:
@@ -27,10 +31,11 @@ def list_alarms(workspace: Workspace, *, everything: bool) -> Sequence[Any]:
 
 
 def answer_alarm(
-    workspace: Workspace, unit_id: str, cause: str | None, comment: str | None, shelve_days: int | None = None
+    workspace: Workspace, unit_id: str, cause: str | None, answer: str, comment: str | None, shelve_days: int = 0
 ) -> str:
-    """Acknowledge a unit's open alarm, or shelve it for some days. Returns what was done."""
+    """Returns what was done. Closing an alarm at act also clears the unit."""
     with workspace.warehouse.write() as transaction:
+        transaction.lock("journal")
         own = transaction.rows(sa.select(ALARMS).where(ALARMS.c.unit_id == unit_id, ALARMS.c.closed_on.is_(None)))
         chosen = [alarm for alarm in own if cause in (None, alarm.cause)]
         if not own:
@@ -39,20 +44,23 @@ def answer_alarm(
             raise UserError(
                 f"name the cause; {unit_id} has these open: {', '.join(repr(alarm.cause) for alarm in own)}"
             )
-        day = progress_of(transaction, "alarms").through or pd.Timestamp(chosen[0].opened_on)
-        until = (day + shelve_days * DAY).date() if shelve_days else None
-        action = "shelved" if until else "acknowledged"
-        transaction.execute(
-            ALARM_ACTIONS.insert().values(
-                unit_id=unit_id,
-                cause=chosen[0].cause,
-                day=day.date(),
-                severity=chosen[0].severity,
-                action=action,
-                shelved_until=until,
-                comment=comment,
-                author=getpass.getuser(),
-                made_at=pd.Timestamp.now("UTC").floor("s"),
-            )
-        )
-    return f"{unit_id}, {chosen[0].cause}: {action}" + (f" through {until}" if until else "")
+        [alarm], entry = chosen, JOURNAL.c
+        raised = (entry.subject == unit_id, entry.cause == alarm.cause, entry.event.in_(RAISES))
+        said = {
+            "event": answer,
+            "subject": unit_id,
+            "cause": alarm.cause,
+            "day": max([pd.Timestamp(alarm.opened_on), *judged_days(transaction)[-1:]]),
+            "severity": alarm.severity,
+            "message": comment,
+            "author": getpass.getuser(),
+            "about_entry_id": transaction.scalar(sa.select(sa.func.max(entry.entry_id)).where(*raised)),
+        }
+        until = workspace.today() + shelve_days * DAY
+        shelf = {"shelved_until": until, "back_at": workspace.start_of(until + DAY)} if answer == SHELVED else {}
+        append(workspace, transaction, [said | shelf])
+    done = f"{unit_id}, {alarm.cause}: {answer}" + (f" through {until:%F}" if shelf else "")
+    is_last_act = alarm.severity == ACT and sum(each.severity == ACT for each in own) == 1
+    if answer == CLOSED and is_last_act and is_at_act(workspace.warehouse, unit_id):
+        return f"{done}\n{clear_unit(workspace, unit_id, comment or '')}"
+    return done

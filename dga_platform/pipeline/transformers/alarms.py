@@ -4,40 +4,39 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.monitoring.alarms import MEMORY_DAYS, alarm_updates
-from dga_platform.pipeline.progress import published_days
+from dga_platform.pipeline.notices.outbox import deliver
+from dga_platform.pipeline.progress import judged_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.pipeline.transformers.announcements import announce_alarms
+from dga_platform.pipeline.transformers.alarm_journal import journal_alarms, open_episodes
 from dga_platform.quality.gate import Rule
+from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.monitoring import (
-    ALARM_CONDITIONS,
-    ALARM_UPDATES,
-    ALARMS,
-)
+from dga_platform.warehouse.tables.journal import JOURNAL
+from dga_platform.warehouse.tables.monitoring import ALARM_CONDITIONS, ALARM_UPDATES, ALARMS
 
 DAYS_PER_STEP = 92
 AFTER_OPENING = Rule("no update precedes its opening", lambda rows: rows.day >= rows.opened_on)
 
 
-@stage(after=["diagnoses"], tables=[ALARMS, ALARM_UPDATES])
+@stage(after=["diagnoses"], tables=[ALARMS, ALARM_UPDATES, JOURNAL])
 def alarms(run: Run) -> Metadata:
-    """One episode per unit and cause, with hysteresis and a record of each worsening. New ones go to the webhook."""
+    """One episode per unit and cause, with hysteresis. What differs from the journal is added to it, and sent."""
     with run.warehouse.write() as transaction:
+        transaction.lock("verdicts")
         # An episode rests on the days before it, so redoing a day redraws the episodes from there on.
-        days = published_days(transaction, "diagnoses", run.stage.graph).index
-        days = days[(days >= run.first) & (days <= run.horizon)]
-        transaction.delete(ALARM_UPDATES, ALARM_UPDATES.c.day >= run.first.date())
-        updates = (_updates(transaction, days[at : at + DAYS_PER_STEP]) for at in range(0, len(days), DAYS_PER_STEP))
+        judged = judged_days(transaction)
+        days = judged[judged >= run.first]
+        # That includes the closings that stood for a gap before these days.
+        kept_through = max([EARLIEST_CLOCK, *judged[judged < run.first][-1:]])
+        transaction.delete(ALARM_UPDATES, ALARM_UPDATES.c.day > kept_through.date())
+        steps = (days[at : at + DAYS_PER_STEP] for at in range(0, len(days), DAYS_PER_STEP))
+        updates = (_updates(transaction, step, judged[judged < step[0]].max()) for step in steps)
         count = sum(run.insert(transaction, ALARM_UPDATES, each, [AFTER_OPENING]) for each in updates)
-        still_open = transaction.scalar(sa.select(sa.func.count()).where(ALARMS.c.closed_on.is_(None)))
-    return {"updates": count, "open": still_open, "announced": announce_alarms(run)}
+        entries = journal_alarms(run.workspace, transaction, judged[-1])
+    return {"updates": count, "journal entries": entries, "sent": deliver(run.workspace)}
 
 
-def _updates(reader: Transaction, days: pd.DatetimeIndex) -> pd.DataFrame:
-    update = ALARM_UPDATES.c
-    episode = update["unit_id", "cause", "opened_on"]
-    so_far = sa.select(*episode, sa.func.max(update.excess).label("excess")).group_by(*episode).subquery()
-    still_open = ALARMS.c.closed_on.is_(None), *(ALARMS.c[each.name] == so_far.c[each.name] for each in episode)
-    open_before = sa.select(so_far, ALARMS.c.severity).where(*still_open)
+def _updates(reader: Transaction, days: pd.DatetimeIndex, day_before: pd.Timestamp) -> pd.DataFrame:
     remembered = ALARM_CONDITIONS.c.day.between((days[0] - MEMORY_DAYS * DAY).date(), days[-1].date())
-    return alarm_updates(days, reader.read(sa.select(ALARM_CONDITIONS).where(remembered)), reader.read(open_before))
+    conditions = reader.read(sa.select(ALARM_CONDITIONS).where(remembered))
+    return alarm_updates(days, conditions, open_episodes(reader), day_before)

@@ -7,14 +7,15 @@ import sqlalchemy as sa
 
 from dga_platform.events import RESTARTS
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.progress import progress_of, record_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import named_units, unit_chunks
 from dga_platform.pipeline.transformers.lab_samples import screen_lab_samples
 from dga_platform.quality.gate import Rule
 from dga_platform.series import cleaning, faulty
 from dga_platform.series.daily import AUXILIARY_COLUMNS
-from dga_platform.warehouse.changes import changes_since
-from dga_platform.warehouse.database import Transaction
+from dga_platform.warehouse.changes import changes_since, newest_change
+from dga_platform.warehouse.database import Reader, Transaction
 from dga_platform.warehouse.tables.intake import EVENTS, READINGS
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import (
@@ -36,20 +37,31 @@ def cleaned_days(run: Run) -> Metadata:
     flagged with a reason; the newest jump is kept as unconfirmed; degassing starts a new baseline. Lab samples are
     screened for air, lost gas, swaps, copies and shifted batches."""
     counts = dict.fromkeys(["days", "flags", "new baselines"], 0)
-    with run.warehouse.write() as transaction:
-        first_days = _refresh_seen_units(run, transaction)
+    warehouse = run.warehouse
+    # The prompt path cleans too, and may have moved on while this waited.
+    with warehouse.exclusive("cleaning"):
+        run.progress = progress_of(warehouse, run.stage.name)
+        run.change_id = newest_change(warehouse)
+        with warehouse.write() as transaction:
+            first_days = _refresh_seen_units(run, transaction)
         first_days = first_days[first_days <= run.horizon]
         starts = run.first_days_to_redo(first_days.index)
         starts = starts.clip(lower=first_days[starts.index])
         chunks = list(_chunks(starts, run.horizon))
-        work = (_load(run, transaction, unit_ids, start) for unit_ids, start in chunks)
+        work = (_load(run, warehouse, unit_ids, start) for unit_ids, start in chunks)
         for (unit_ids, start), result in zip(chunks, run.map(cleaning.clean, work), strict=True):
-            _forget(transaction, unit_ids, start)
-            counts["days"] += run.insert(transaction, CLEANED_DAYS, result.days, [NOT_FORESEEN])
-            counts["flags"] += run.insert(transaction, READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
-            counts["new baselines"] += run.insert(transaction, BASELINE_STARTS, result.starts, [NOT_FORESEEN])
-            transaction.insert(REFERENCE_LEVELS, result.references)
-        counts |= screen_lab_samples(run, transaction)
+            days = run.checked(CLEANED_DAYS, result.days, [NOT_FORESEEN])
+            flags = run.checked(READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
+            baselines = run.checked(BASELINE_STARTS, result.starts, [NOT_FORESEEN])
+            with warehouse.write() as transaction:
+                _forget(transaction, unit_ids, start)
+                counts["days"] += transaction.insert_all(CLEANED_DAYS, days)
+                counts["flags"] += transaction.insert_all(READING_FLAGS, flags)
+                counts["new baselines"] += transaction.insert_all(BASELINE_STARTS, baselines)
+                transaction.insert(REFERENCE_LEVELS, result.references)
+        with warehouse.write() as transaction:
+            counts |= screen_lab_samples(run, transaction)
+        record_days(warehouse, run.stage.name, run.stage.graph, run.days, run.change_id)
     return {"units": len(starts), **counts}
 
 
@@ -85,7 +97,7 @@ def _first_days(run: Run, transaction: Transaction, unit_ids: Sequence[str]) -> 
     return run.workspace.day_of(found.set_index("unit_id").min(axis=1).dropna())
 
 
-def _readings(run: Run, reader: Transaction, unit_ids: list[str], first: pd.Timestamp) -> pd.DataFrame:
+def _readings(run: Run, reader: Reader, unit_ids: list[str], first: pd.Timestamp) -> pd.DataFrame:
     begin, end = run.workspace.start_of(first), run.workspace.start_of(run.horizon + DAY)
     sampled_at, received_at = READINGS.c.sampled_at, READINGS.c.received_at
     own = sa.select(*READINGS.c[*READING_COLUMNS, *ppm_columns(), *AUXILIARY_COLUMNS])
@@ -111,8 +123,8 @@ def _readings(run: Run, reader: Transaction, unit_ids: list[str], first: pd.Time
     return readings[readings.day.between(first, run.horizon)]
 
 
-def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
-    readings = _readings(run, transaction, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY)
+def _load(run: Run, reader: Reader, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
+    readings = _readings(run, reader, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY)
     levels, earlier = REFERENCE_LEVELS.c, REFERENCE_LEVELS.alias().c
     asked = named_units(unit_ids).c
     newest = sa.select(sa.func.max(earlier.day)).where(
@@ -129,7 +141,7 @@ def _load(run: Run, transaction: Transaction, unit_ids: list[str], start: pd.Tim
         .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, run.horizon.date()))
         .where(EVENTS.c.event.in_(RESTARTS))
     )
-    return cleaning.Uncleaned(start, readings, transaction.read(references), transaction.read(events))
+    return cleaning.Uncleaned(start, readings, reader.read(references), reader.read(events))
 
 
 def _forget(transaction: Transaction, unit_ids: Sequence[str], start: pd.Timestamp) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 import sqlalchemy as sa
@@ -10,9 +10,12 @@ import sqlalchemy as sa
 from dga_platform.monitoring.assessment import KEY, Assessment, assess
 from dga_platform.monitoring.due_dates import Request, with_due_dates
 from dga_platform.monitoring.naming import GATE, needs_name, with_faults
-from dga_platform.pipeline.stage import Metadata, Run, batched_by, stage
+from dga_platform.monitoring.rule_table import STATUS_WORDS
+from dga_platform.pipeline.progress import PROMPT
+from dga_platform.pipeline.stage import UNIT_DAYS_PER_WRITE, Metadata, Run, among, batched_by, stage
 from dga_platform.pipeline.transformers.assessment_inputs import assessment_inputs
 from dga_platform.pipeline.transformers.fault_model import load_diagnoser
+from dga_platform.pipeline.transformers.history import seen_units, unit_chunks
 from dga_platform.pipeline.transformers.sample_requests import requests_before
 from dga_platform.quality.gate import Rule
 from dga_platform.warehouse.database import Transaction
@@ -24,9 +27,9 @@ from dga_platform.warehouse.tables.monitoring import (
     METHOD_VERDICTS,
     MONITOR_STATES,
 )
+from dga_platform.warehouse.tables.operations import STAGE_DAYS
 
 TABLES = [DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, ALARM_CONDITIONS, MONITOR_STATES]
-UNIT_DAYS_PER_WRITE = 50_000
 RULES = [
     Rule("no fault is named without a status", lambda rows: rows.status.notna() | rows.fault.isna()),
     Rule("a passed limit is never called no fault", lambda rows: ~((rows.status > 1) & (rows.fault == "N"))),
@@ -40,25 +43,41 @@ RULES = [
 def diagnoses(run: Run) -> Metadata:
     """Each unit's status by the first named rule that it meets, and only then its fault type, with the reason,
     action, due date, every standard's own verdict and the monitor's state. Forecasts and estimates play no part."""
-    newest: Counter[str] = Counter()
-    with run.warehouse.write() as transaction:
-        reported = transaction.read(
-            sa.select(*DIAGNOSES.c[*KEY, "status", "fault", "reason"]).where(run.covers(DIAGNOSES.c.day))
-        )
-        for table in TABLES:
-            transaction.delete(table, run.covers(table.c.day))
-        requests: dict[str, Request] = {}
-        for assessed in assessments(run, transaction, run.days):
-            requests |= requests_before(run, transaction, assessed.diagnoses[assessed.diagnoses.day == run.first])
-            verdicts = _gated(run, with_due_dates(assessed.diagnoses, requests))
-            transaction.insert(DIAGNOSES, verdicts)
-            for table, rows in zip(TABLES[1:], assessed[1:], strict=True):
-                run.insert(transaction, table, rows)
-            _keep_what_was_reported(transaction, reported, verdicts)
-            newest.update(
-                verdicts.status[verdicts.day == run.last].map({1: "routine", 2: "watch", 3: "act"}).fillna("no data")
-            )
+    requests: dict[str, Request] = {}
+    for days in run.day_groups(len(seen_units(run.warehouse, run.last))):
+        newest = publish_verdicts(run, days, None, requests)
     return {f"units at {status}": count for status, count in newest.items()}
+
+
+def publish_verdicts(
+    run: Run, days: pd.DatetimeIndex, only: Collection[str] | None, requests: dict[str, Request] | None = None
+) -> Counter[str]:
+    """For the units in `only` and their sisters, or for all. Returns the count at each status on the last day."""
+    requests = {} if requests is None else requests
+    rows: list[list[pd.DataFrame]] = [[] for _ in TABLES]
+    with run.warehouse.snapshot() as reader:
+        for assessed in assessments(run, reader, days, only):
+            requests |= requests_before(run, reader, assessed.diagnoses[assessed.diagnoses.day == run.first])
+            rows[0].append(_gated(run, with_due_dates(assessed.diagnoses, requests)))
+            for table, frame, passed in zip(TABLES[1:], assessed[1:], rows[1:], strict=True):
+                passed += run.checked(table, frame)
+    verdicts = pd.concat(rows[0]) if rows[0] else pd.DataFrame(columns=[*KEY, "status", "fault"])
+    with run.warehouse.write() as transaction:
+        transaction.lock("verdicts")
+        _keep_what_was_reported(transaction, days, verdicts)
+        for table, frames in zip(TABLES, rows, strict=True):
+            for units in [None] if only is None else unit_chunks({*only, *verdicts.unit_id}, days=1):
+                transaction.delete(table, among(table.c.day, days), table.c.unit_id.in_(units) if units else sa.true())
+            transaction.insert_all(table, frames)
+        if not run.is_prompt:
+            # These verdicts may have replaced newer ones of the prompt path, which must then look again.
+            newer = (
+                STAGE_DAYS.c.asset == PROMPT,
+                among(STAGE_DAYS.c.day, days),
+                STAGE_DAYS.c.change_id > run.change_id,
+            )
+            transaction.execute(STAGE_DAYS.update().where(*newer).values(change_id=run.change_id))
+    return Counter(verdicts.status[verdicts.day == days[-1]].map(STATUS_WORDS).fillna(STATUS_WORDS[None]))
 
 
 def _gated(run: Run, verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +89,14 @@ def _gated(run: Run, verdicts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([passed, withheld.assign(reason=reason, model=GATE, is_unconfirmed=False, **advice)])
 
 
-def _keep_what_was_reported(transaction: Transaction, reported: pd.DataFrame, verdicts: pd.DataFrame) -> None:
+def _keep_what_was_reported(transaction: Transaction, days: pd.DatetimeIndex, verdicts: pd.DataFrame) -> None:
+    """For days that had been closed. What the prompt path showed of an open day is in the journal."""
+    closed = sa.select(STAGE_DAYS.c.day).where(STAGE_DAYS.c.asset == "diagnoses", among(STAGE_DAYS.c.day, days))
+    reported = transaction.read(
+        sa.select(*DIAGNOSES.c[*KEY, "status", "fault", "reason"]).where(DIAGNOSES.c.day.in_(closed))
+    )
+    if reported.empty or verdicts.empty:
+        return
     both = reported.merge(verdicts[[*KEY, "status", "fault"]], on=KEY, suffixes=("", "_now"))
     changed = both[
         (both.status.fillna(0) != both.status_now.fillna(0)) | (both.fault.fillna("") != both.fault_now.fillna(""))
@@ -87,10 +113,12 @@ def _keep_what_was_reported(transaction: Transaction, reported: pd.DataFrame, ve
         )
 
 
-def assessments(run: Run, reader: Transaction, days: pd.DatetimeIndex) -> Iterator[Assessment]:
+def assessments(
+    run: Run, reader: Transaction, days: pd.DatetimeIndex, only: Collection[str] | None = None
+) -> Iterator[Assessment]:
     """With their faults named. That and validating each have a fixed cost, so small results are joined first."""
     diagnoser_of = functools.cache(lambda quarter: load_diagnoser(run.warehouse, quarter.start_time))
-    parts = run.map(assess, assessment_inputs(reader, days, run.settings))
+    parts = run.map(assess, assessment_inputs(reader, days, run.settings, only))
     for batch in batched_by(parts, lambda part: len(part.diagnoses), UNIT_DAYS_PER_WRITE):
         joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
         quarters = joined.diagnoses.groupby(joined.diagnoses.day.dt.to_period("Q"))

@@ -36,7 +36,7 @@ def imported_cases(reader: Reader) -> pd.DataFrame:
     return reader.read(sa.select(*(FAULT_CASES.c[column.name] for column in TRAINING_CASES.c)))
 
 
-@stage(after=["readings"], tables=[TRAINING_CASES])
+@stage(after=["readings"], tables=[TRAINING_CASES], is_optional=True)
 def training_cases(run: Run) -> Metadata:
     """The labelled cases that are fit to learn from. The others are quarantined."""
     cases = imported_cases(run.warehouse)
@@ -48,7 +48,7 @@ def training_cases(run: Run) -> Metadata:
     return {"cases": len(passed), "quarantined": len(cases) - len(passed)}
 
 
-@stage(after=["training_cases"])
+@stage(after=["training_cases"], is_optional=True)
 def fault_model(run: Run) -> Metadata:
     """The three published fault models and the blended verdict, trained whenever the known cases change.
 

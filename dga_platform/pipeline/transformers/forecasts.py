@@ -7,7 +7,7 @@ import pandas as pd
 
 from dga_platform.forecasting import storage
 from dga_platform.forecasting.issuing import Publishers, days_needed, issue, selection_rows
-from dga_platform.pipeline.stage import DAY, Metadata, Run, quarter_cut_off, stage
+from dga_platform.pipeline.stage import DAY, Metadata, Run, among, quarter_cut_off, stage
 from dga_platform.pipeline.transformers.forecast_models import blend_version, monitored_units, publishers
 from dga_platform.pipeline.transformers.history import load_history, rows_of, unit_chunks
 from dga_platform.pipeline.transformers.ranking import OUTLOOK_RULES
@@ -19,6 +19,7 @@ from dga_platform.warehouse.tables.monitoring import DIAGNOSES, GAS_ASSESSMENTS,
 from dga_platform.warehouse.tables.operations import MODELS
 
 UNIT_DAYS_PER_FRAME = 4000
+MOST_SILENT_DAYS = 30
 
 FORECAST_RULES = [
     Rule("quantiles are in order", lambda rows: rows.p50_ppm.between(rows.p10_ppm, rows.p90_ppm)),
@@ -32,10 +33,13 @@ FORECAST_RULES = [
 @stage(after=["imputed_values"], tables=[SELECTED_FEATURES])
 def selected_features(run: Run) -> Metadata:
     """For each unit and gas, the other gases whose Pearson |r| with it reaches 0.7, on past days only."""
-    with run.warehouse.write() as transaction:
-        transaction.delete(SELECTED_FEATURES, run.covers(SELECTED_FEATURES.c.day))
-        tasks = (task for days in _quarters(run).values() for task in _tasks(run, transaction, days))
-        return {"rows": run.insert(transaction, SELECTED_FEATURES, run.map(_select, tasks))}
+    count = 0
+    for _, days in _groups(run):
+        rows = run.checked(SELECTED_FEATURES, run.map(_select, _tasks(run, run.warehouse, days)))
+        with run.warehouse.write() as transaction:
+            transaction.delete(SELECTED_FEATURES, among(SELECTED_FEATURES.c.day, days))
+            count += transaction.insert_all(SELECTED_FEATURES, rows)
+    return {"rows": count}
 
 
 @stage(after=["selected_features"], tables=[MODELS])
@@ -53,24 +57,19 @@ def forecast_models(run: Run) -> Metadata:
 def forecasts(run: Run) -> Metadata:
     """The seven gases and total hydrocarbons 1, 7, 14 and 30 days ahead, each with an 80% band; and from paths, the
     days to each monitored unit's limits and the chance of reaching the upper one."""
-    quarters = [(days, publishers(run, cut_off)) for cut_off, days in _quarters(run).items()]
-    with run.warehouse.write() as transaction:
-        transaction.delete(FORECASTS, run.covers(FORECASTS.c.issued_on))
-        transaction.delete(OUTLOOKS, run.covers(OUTLOOKS.c.day))
-        tasks = (
-            (task, models, _limits(transaction, task))
-            for days, models in quarters
-            for task in _tasks(run, transaction, days)
-        )
-        outlooks: list[pd.DataFrame] = []
-
-        def issued() -> Iterator[pd.DataFrame]:
-            for rows, outlook in run.map(_issue, tasks):
-                outlooks.append(outlook)
-                yield rows
-
-        count = run.insert(transaction, FORECASTS, issued(), FORECAST_RULES, ["issued_on", "unit_id", "gas"])
-        return {"rows": count, "outlooks": run.insert(transaction, OUTLOOKS, outlooks, OUTLOOK_RULES)}
+    counts = {"rows": 0, "outlooks": 0}
+    for cut_off, days in _groups(run):
+        models = publishers(run, cut_off)
+        work = ((task, models, _limits(run.warehouse, task)) for task in _tasks(run, run.warehouse, days))
+        issued = list(run.map(_issue, work))
+        rows = run.checked(FORECASTS, (each[0] for each in issued), FORECAST_RULES, ["issued_on", "unit_id", "gas"])
+        outlooks = run.checked(OUTLOOKS, (each[1] for each in issued), OUTLOOK_RULES)
+        with run.warehouse.write() as transaction:
+            transaction.delete(FORECASTS, among(FORECASTS.c.issued_on, days))
+            transaction.delete(OUTLOOKS, among(OUTLOOKS.c.day, days))
+            counts["rows"] += transaction.insert_all(FORECASTS, rows)
+            counts["outlooks"] += transaction.insert_all(OUTLOOKS, outlooks)
+    return counts
 
 
 @dataclass(frozen=True)
@@ -109,6 +108,11 @@ def _limits(reader: Reader, task: _Task) -> pd.DataFrame:
 def _quarters(run: Run) -> dict[pd.Timestamp, pd.DatetimeIndex]:
     """The run's days, by the cut-off of their models."""
     return run.days.groupby(run.days.map(quarter_cut_off))
+
+
+def _groups(run: Run) -> Iterator[tuple[pd.Timestamp, pd.DatetimeIndex]]:
+    for days in run.day_groups(len(monitored_units(run.warehouse, run.first - MOST_SILENT_DAYS * DAY, run.last))):
+        yield from days.groupby(days.map(quarter_cut_off)).items()
 
 
 def _tasks(run: Run, reader: Reader, days: pd.DatetimeIndex) -> Iterator[_Task]:

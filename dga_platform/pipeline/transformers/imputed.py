@@ -12,7 +12,7 @@ from dga_platform.pipeline.transformers.history import load_history, rows_of, se
 from dga_platform.quality.gate import Rule
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.changes import changes_since
-from dga_platform.warehouse.database import Transaction
+from dga_platform.warehouse.database import Reader, Transaction
 from dga_platform.warehouse.tables.series import IMPUTED_VALUES, READING_FLAGS, SEEN_UNITS
 
 # A fill's first day lies at most this long before the day it settles.
@@ -30,9 +30,12 @@ RULES = [
 def imputed_values(run: Run) -> Metadata:
     """Estimates with 80% bands for closed gaps in the monitor series, by BPMF with a prior over time."""
     starts = _first_days_to_redo(run)
+    filled = run.map(fills_since, _work(run.warehouse, starts, run.horizon))
+    passed = run.checked(IMPUTED_VALUES, filled, RULES, by=["unit_id", "settled_on"])
     with run.warehouse.write() as transaction:
-        filled = run.map(fills_since, _work(transaction, starts, run.horizon))
-        rows = run.insert(transaction, IMPUTED_VALUES, filled, RULES, by=["unit_id", "settled_on"])
+        for chunk in unit_chunks(starts.index, days=1):
+            _delete_from(transaction, starts[chunk])
+        rows = transaction.insert_all(IMPUTED_VALUES, passed)
     return {"values_filled": rows, "units_checked": len(starts)}
 
 
@@ -45,18 +48,16 @@ def _first_days_to_redo(run: Run) -> pd.Series:
     return starts.groupby(transformer_of).transform("min").dropna()
 
 
-def _work(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Unfilled]:
-    """Delete the fills to redo, and read what is needed to make them again."""
+def _work(reader: Reader, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Unfilled]:
+    """What is needed to make the fills from `starts` on again."""
     recent = starts > horizon - FEW_DAYS
     for chunk in unit_chunks(starts.index[recent], FEW_DAYS.days):
-        _delete_from(transaction, starts[chunk])
         first = starts[chunk].min() - (SETTLING_DAYS + 1) * DAY
-        closing = closing_units(load_history(transaction, chunk, first, horizon, imputed=False), starts[chunk], horizon)
+        closing = closing_units(load_history(reader, chunk, first, horizon, imputed=False), starts[chunk], horizon)
         families = {transformer_of(chunk[unit]) for units in closing.values() for unit in units}
-        yield from _read(transaction, starts[[unit for unit in chunk if transformer_of(unit) in families]], horizon)
+        yield from _read(reader, starts[[unit for unit in chunk if transformer_of(unit) in families]], horizon)
     for chunk in unit_chunks(starts.index[~recent], FEW_DAYS.days):
-        _delete_from(transaction, starts[chunk])
-        yield from _read(transaction, starts[chunk], horizon)
+        yield from _read(reader, starts[chunk], horizon)
 
 
 def _delete_from(transaction: Transaction, starts: pd.Series) -> None:
@@ -66,21 +67,22 @@ def _delete_from(transaction: Transaction, starts: pd.Series) -> None:
         transaction.delete(IMPUTED_VALUES, fill.unit_id.in_(list(units.index)), *redone)
 
 
-def _read(transaction: Transaction, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Unfilled]:
+def _read(reader: Reader, starts: pd.Series, horizon: pd.Timestamp) -> Iterator[Unfilled]:
     if starts.empty:
         return
     first_seen = sa.select(sa.func.min(SEEN_UNITS.c.first_day)).where(SEEN_UNITS.c.unit_id.in_(list(starts.index)))
-    earliest = pd.Timestamp(transaction.scalar(first_seen) or horizon)
+    earliest = pd.Timestamp(reader.scalar(first_seen) or horizon)
     starts = starts.clip(lower=min(earliest, horizon))
     first = max(starts.min() - WINDOW_DAYS * DAY, earliest)
     for chunk in unit_chunks(starts.index, (horizon - first).days):
         reached = starts[chunk].min() - REACH
         flagged = rows_of(READING_FLAGS, chunk, reached, horizon, "unit_id", "day").distinct()
-        dead = transaction.read(flagged.where(READING_FLAGS.c.flag == "dead"))
+        dead = reader.read(flagged.where(READING_FLAGS.c.flag == "dead"))
+        fills = reader.read(rows_of(IMPUTED_VALUES, chunk, reached, horizon))
         yield Unfilled(
-            load_history(transaction, chunk, first, horizon, imputed=False),
+            load_history(reader, chunk, first, horizon, imputed=False),
             starts[chunk],
             horizon,
-            kept=transaction.read(rows_of(IMPUTED_VALUES, chunk, reached, horizon)),
+            kept=fills[fills.settled_on < fills.unit_id.map(starts)] if len(fills) else fills,
             dead_days={unit_id: days.to_numpy() for unit_id, days in dead.groupby("unit_id").day},
         )

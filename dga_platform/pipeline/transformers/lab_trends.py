@@ -21,17 +21,17 @@ from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_T
 def lab_trends(run: Run) -> Metadata:
     """For every lab sample, the rates with their errors and the gas produced so far; and each gassing event, diagnosed
     on its own increment."""
+    sampled = sa.select(LAB_SAMPLES.c.unit_id).distinct()
+    with run.warehouse.snapshot() as reader:
+        parts = [_of_units(run, reader, chunk) for chunk in unit_chunks(reader.read(sampled).unit_id, days=1)]
+        trends, events = (
+            (pd.concat(each, ignore_index=True) for each in zip(*parts, strict=True)) if parts else [pd.DataFrame()] * 2
+        )
+        events = _with_faults(run, reader, events) if parts else events
     with run.warehouse.write() as transaction:
-        sampled = sa.select(LAB_SAMPLES.c.unit_id).distinct()
-        for table in (LAB_TRENDS, GASSING_EVENTS):
-            transaction.delete(table, table.c.unit_id.not_in(sampled))
-        parts = [_of_units(run, transaction, chunk) for chunk in unit_chunks(transaction.read(sampled).unit_id, days=1)]
-        if not parts:
-            return {"gassing events": 0}
-        trends, events = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
         run.bring_up_to_date(transaction, LAB_TRENDS, trends)
-        run.bring_up_to_date(transaction, GASSING_EVENTS, _with_faults(run, transaction, events))
-    return {"gassing events": len(events), "ongoing": int(events.is_ongoing.sum())}
+        run.bring_up_to_date(transaction, GASSING_EVENTS, events)
+    return {"gassing events": len(events)}
 
 
 def _of_units(run: Run, reader: Reader, unit_ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,7 +1,5 @@
 """The ranking stage, which `fleet_status` shows."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 import sqlalchemy as sa
 
@@ -9,14 +7,14 @@ from dga_platform.monitoring.measured_outlook import measured_outlook
 from dga_platform.monitoring.ranking import KEY, rank_fleet
 from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS
 from dga_platform.pipeline.progress import published_days
-from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
+from dga_platform.pipeline.stage import DAY, Metadata, Run, among, stage
 from dga_platform.pipeline.transformers.diagnoses import assessments
+from dga_platform.pipeline.transformers.history import seen_units
+from dga_platform.pipeline.transformers.status_journal import journal_statuses
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.quality.gate import Rule
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES, FLEET_RANKING, GAS_ASSESSMENTS, MONITOR_STATES, RANKINGS
-
-UNIT_DAYS_PER_STEP = 10_000
 
 
 def _in_order(earliest: str, likely: str, latest: str) -> Rule:
@@ -32,31 +30,43 @@ OUTLOOK_RULES = [_in_order(*NEXT_LIMIT_DAYS), _in_order(*UPPER_LIMIT_DAYS)]
 def fleet_status(run: Run) -> Metadata:
     """The fleet in order of attention: act, active gassing, then by risk and criticality, with what changed, what to
     do and when to resample. It waits for no forecast."""
-    with run.warehouse.write() as transaction:
-        transaction.delete(RANKINGS, run.covers(RANKINGS.c.day))
-        return {"rows": run.insert(transaction, RANKINGS, _rankings(run, transaction), OUTLOOK_RULES)}
+    count = 0
+    for days in run.day_groups(len(seen_units(run.warehouse, run.last))):
+        with run.warehouse.snapshot() as reader:
+            earlier = _day_before(run, reader, days[0] - DAY)
+        # Read and written as one, so that the prompt path's newer verdicts are never ranked by older ones.
+        with run.warehouse.write() as transaction:
+            transaction.lock("verdicts")
+            transaction.delete(RANKINGS, among(RANKINGS.c.day, days))
+            count += run.insert(transaction, RANKINGS, _ranked(run, transaction, days, earlier), OUTLOOK_RULES)
+            if days[-1] == run.last:
+                journal_statuses(run.workspace, transaction, run.change_id)
+    return {"rows": count}
 
 
-def _rankings(run: Run, reader: Transaction) -> Iterator[pd.DataFrame]:
-    units = reader.scalar(sa.select(sa.func.count()).where(DIAGNOSES.c.day == run.last.date()))
-    step = max(UNIT_DAYS_PER_STEP // max(units, 1), 1)
-    for start in range(0, len(run.days) if units else 0, step):
-        first, last = run.days[start : start + step][[0, -1]]
-        gases = reader.read(sa.select(GAS_ASSESSMENTS).where(GAS_ASSESSMENTS.c.day.between(first.date(), last.date())))
-        verdicts = _verdicts(run, reader, first, last)
-        measured = measured_outlook(gases.merge(verdicts[[*KEY, "sampled_on"]]))
-        ranked = rank_fleet(verdicts).merge(measured, how="left", on=KEY)
-        yield ranked.assign(outlook_on=ranked.day.where(ranked.source == "monitor"))
+def _ranked(run: Run, reader: Transaction, days: pd.DatetimeIndex, earlier: list[pd.DataFrame]) -> pd.DataFrame:
+    verdicts = _verdicts(reader, days[0], days[-1], earlier)
+    if verdicts.empty:
+        return verdicts
+    gases = reader.read(sa.select(GAS_ASSESSMENTS).where(among(GAS_ASSESSMENTS.c.day, days)))
+    ranked = rank_fleet(verdicts).merge(
+        measured_outlook(gases.merge(verdicts[[*KEY, "sampled_on"]])), how="left", on=KEY
+    )
+    # An open day has no forecast yet. Yesterday's serves while the status is yesterday's.
+    outlook_on = (ranked.day - DAY).where(ranked.status == ranked.previous_status) if run.is_prompt else ranked.day
+    return ranked.assign(outlook_on=outlook_on.where(ranked.source == "monitor"))
 
 
-def _verdicts(run: Run, reader: Transaction, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
+def _verdicts(
+    reader: Transaction, first: pd.Timestamp, last: pd.Timestamp, earlier: list[pd.DataFrame]
+) -> pd.DataFrame:
     verdict, monitor = DIAGNOSES.c, MONITOR_STATES.c
     today = reader.read(
         sa.select(DIAGNOSES, monitor.state.label("monitor_state"))
         .join(MONITOR_STATES, (monitor.day == verdict.day) & (monitor.unit_id == verdict.unit_id))
         .where(verdict.day.between(first.date(), last.date()))
     )
-    before = pd.concat([*_day_before(run, reader, first - DAY), today])[[*KEY, "status", "fault"]]
+    before = pd.concat([*earlier, today])[[*KEY, "status", "fault"]]
     before = before.assign(day=before.day + DAY, was_known=True)
     today = today.merge(
         before.rename(columns={"status": "previous_status", "fault": "previous_fault"}), how="left", on=KEY
@@ -67,6 +77,6 @@ def _verdicts(run: Run, reader: Transaction, first: pd.Timestamp, last: pd.Times
 
 def _day_before(run: Run, reader: Transaction, day: pd.Timestamp) -> list[pd.DataFrame]:
     """Worked out afresh if that day was not run or is stale, so that a day run alone shows the same changes."""
-    if published_days(reader, "diagnoses", run.stage.graph).get(day, True):
+    if not run.is_prompt and published_days(reader, "diagnoses", run.stage.graph).get(day, True):
         return [each.diagnoses for each in assessments(run, reader, pd.DatetimeIndex([day]))]
     return [reader.read(sa.select(*DIAGNOSES.c[*KEY, "status", "fault"]).where(DIAGNOSES.c.day == day.date()))]

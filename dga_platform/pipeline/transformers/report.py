@@ -6,6 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
+from dga_platform.pipeline.notices.health import open_problems
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import unit_chunks
 from dga_platform.pipeline.transformers.report_reads import read_details, read_fleet, read_open_alarms
@@ -17,11 +18,12 @@ from dga_platform.warehouse.tables.meters import METERS
 from dga_platform.warehouse.tables.monitoring import RANKINGS
 from dga_platform.workspace import Workspace
 
+PASSING = ("overdue", "behind", "late data", "interrupted")
 # For sizing chunks: an hourly monitor's readings in a day.
 RAW_ROWS_PER_DAY = 24
 
 
-@stage(after=["fleet_status", "alarms", "forecasts"])
+@stage(after=["fleet_status", "alarms"])
 def report(run: Run) -> Metadata:
     """reports/index.html for the newest day: the ranked fleet, and a page of evidence for each unit."""
     path = write_report(run.workspace)
@@ -36,6 +38,12 @@ def write_report(
     The newest day's report goes in the reports folder; one asked for by `day`, in a sub-folder named after it.
     """
     folder = workspace.reports if day is None else workspace.reports / f"{day:%F}"
+    # What only this run can mend is no problem of its report.
+    problems = [
+        text
+        for (kind, name), text in open_problems(workspace).items()
+        if kind not in PASSING and name != "report" and not day
+    ]
     with workspace.warehouse.snapshot() as reader:
         newest = reader.scalar(sa.select(sa.func.max(RANKINGS.c.day)))
         if newest is None:
@@ -45,9 +53,10 @@ def write_report(
             trend_days,
             min(raw_days, trend_days),
             simulated=state.get(reader, "simulated") is not None,
+            problems=problems,
             has_meter_page=day is None and workspace.warehouse.has_rows(METERS),
         )
-        fleet = read_fleet(reader, edition.day)
+        fleet = read_fleet(reader, edition.day, is_newest=day is None)
         if fleet.empty:
             raise UserError(f"no unit was ranked on {day:%F}: see `dga run --from {day:%F} --to {day:%F}`")
         alarms = read_open_alarms(reader, edition.day, is_newest=edition.day.date() == newest)

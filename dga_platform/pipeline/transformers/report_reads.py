@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.progress import published_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.history import rows_of
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
@@ -14,12 +15,13 @@ from dga_platform.report.content import LAB_DAYS, Edition, UnitDetails
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.forecasts import FORECASTS
 from dga_platform.warehouse.tables.intake import EVENTS, READINGS
+from dga_platform.warehouse.tables.journal import JOURNAL
 from dga_platform.warehouse.tables.monitoring import (
-    ALARM_ACTIONS,
     ALARM_UPDATES,
     ALARMS,
     DIAGNOSES,
     FLEET_RANKING,
+    FLEET_STATUS,
     GAS_ASSESSMENTS,
     METHOD_VERDICTS,
     MONITOR_STATES,
@@ -27,18 +29,21 @@ from dga_platform.warehouse.tables.monitoring import (
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, READING_FLAGS
 from dga_platform.workspace import Workspace
 
+ALARM_STORY = ("opened", "worsened", "eased", "closed", "sent", "acknowledged", "shelved", "closed by hand")
 
-def read_fleet(reader: Reader, day: pd.Timestamp) -> pd.DataFrame:
+
+def read_fleet(reader: Reader, day: pd.Timestamp, *, is_newest: bool) -> pd.DataFrame:
     """A row per unit, in rank order."""
-    ranking, monitor = FLEET_RANKING.c, MONITOR_STATES.c
+    ranked = FLEET_STATUS if is_newest else FLEET_RANKING
+    ranking, monitor = ranked.c, MONITOR_STATES.c
     query = sa.select(
         *(each for each in ranking if each.name != "criticality"),
         *(each for each in DIAGNOSES.c if each.name not in ranking),
         monitor.reason.label("monitor_reason"),
         monitor.last_reading_on,
-    ).select_from(FLEET_RANKING)
+    ).select_from(ranked)
     for table in (DIAGNOSES, MONITOR_STATES):
-        query = query.join(table, _same(table, FLEET_RANKING, "day", "unit_id"))
+        query = query.join(table, _same(table, ranked, "day", "unit_id"))
     fleet = reader.read(query.where(ranking.day == day.date()).order_by(ranking.rank))
     return fleet.join(registry_entries(reader, fleet.unit_id))
 
@@ -98,17 +103,20 @@ def read_details(reader: Reader, workspace: Workspace, edition: Edition, unit_id
         forecast.p50_ppm.label("ppm"),
         *forecast["unit_id", "gas", "p10_ppm", "p90_ppm"],
     )
+    # An open day has no forecast yet, and shows yesterday's.
+    is_open = day not in published_days(reader, "diagnoses", "transformers").index
+    issued_on = (day - DAY if is_open else day).date()
     return UnitDetails(
         monitor=cleaned("monitor", first),
         lab=cleaned("lab", first_lab),
         raw=by_time(raw),
         excluded=by_time(excluded, "flag", "gases"),
         imputed=by_day(imputed.where(fill.settled_on <= today), "gas"),
-        forecast=by_day(fan.where(forecast.issued_on == today, forecast.unit_id.in_(unit_ids)), "gas"),
+        forecast=by_day(fan.where(forecast.issued_on == issued_on, forecast.unit_id.in_(unit_ids)), "gas"),
         events=by_day(_events(unit_ids, first_lab, day), "event", "comment"),
         gases=reader.read(_of_day(GAS_ASSESSMENTS, unit_ids, day)),
         methods=reader.read(_of_day(METHOD_VERDICTS, unit_ids, day).order_by(METHOD_VERDICTS.c.basis)),
-        alarm_log=_alarm_log(reader, unit_ids, first, day),
+        alarm_log=_alarm_log(reader, workspace, unit_ids, day),
     )
 
 
@@ -122,15 +130,13 @@ def _events(unit_ids: Sequence[str], first: pd.Timestamp, day: pd.Timestamp) -> 
     )
 
 
-def _alarm_log(reader: Reader, unit_ids: Sequence[str], first: pd.Timestamp, day: pd.Timestamp) -> pd.DataFrame:
-    """Each alarm's updates and the engineers' answers, in order."""
-    updates = rows_of(ALARM_UPDATES, unit_ids, first, day, "unit_id", "day", "cause", "change", "severity", "message")
-    answers = rows_of(ALARM_ACTIONS, unit_ids, first, day).order_by(ALARM_ACTIONS.c.action_id)
-    entries = [
-        reader.read(updates.order_by(ALARM_UPDATES.c.cause)),
-        reader.read(answers).rename(columns={"action": "change", "comment": "message"}),
-    ]
-    return pd.concat(entries, ignore_index=True).sort_values("day", kind="stable")
+def _alarm_log(reader: Reader, workspace: Workspace, unit_ids: Sequence[str], day: pd.Timestamp) -> pd.DataFrame:
+    """Each alarm's whole history, as people were shown it. Messages and answers have the day of the clock."""
+    entry = JOURNAL.c
+    own = entry.subject.in_(unit_ids), entry.event.in_(ALARM_STORY), entry.day <= day.date()
+    log = reader.read(sa.select(JOURNAL).where(*own).order_by(entry.entry_id))
+    by_the_clock = log.author.notna() | log.route.notna()
+    return log.assign(unit_id=log.subject, when=workspace.day_of(log.recorded_at).where(by_the_clock).fillna(log.day))
 
 
 def _of_day(table: sa.Table, unit_ids: Sequence[str], day: pd.Timestamp) -> sa.Select:

@@ -4,7 +4,6 @@ from dga_platform.gases import FAULTS, GASES
 from dga_platform.outlook import CHANCE_DAYS
 from dga_platform.standards.verdicts import METHOD_NAMES
 from dga_platform.warehouse.schema import (
-    BIG_INTEGER,
     DAY,
     FLAG,
     INSTANT,
@@ -20,6 +19,7 @@ from dga_platform.warehouse.schema import (
     unit_id,
     view,
 )
+from dga_platform.warehouse.tables.journal import ALARM_ACTIONS, JOURNAL
 from dga_platform.warehouse.tables.lab import rate_columns
 
 MONITOR_STATES_KNOWN = ("ok", "silent", "unreachable", "dead", "stuck", "invalid", "clock", "noisy", "no monitor")
@@ -216,7 +216,7 @@ FLEET_RANKING = view(
 
 FLEET_STATUS = view(
     "fleet_status",
-    "The ranked fleet on the newest day",
+    "The ranked fleet on the newest day. Its `change` is against what the journal had shown before this morning",
     *like(FLEET_RANKING),
     after=["fleet_ranking"],
 )
@@ -230,6 +230,7 @@ ALARM_CONDITIONS = table(
     column("excess", NUMBER, "The value as a multiple of its limit", low=0),
     column("message", TEXT, "In plain words", optional=True),
     column("lingers_days", INTEGER, "How long the alarm stays open after this day", low=0),
+    *like(JOURNAL, "rose_on"),
 )
 
 ALARM_UPDATES = table(
@@ -243,31 +244,8 @@ ALARM_UPDATES = table(
     column("severity", INTEGER, "2 watch or 3 act; empty on closing", optional=True, allowed=(2, 3)),
     column("excess", NUMBER, "The value as a multiple of its limit", optional=True, low=0),
     column("message", TEXT, "In plain words", optional=True),
+    *like(JOURNAL, "rose_on"),
     published=True,
-)
-
-ALARM_ACTIONS = table(
-    "alarm_actions",
-    "Acknowledgements and shelvings. Each belongs to the episode that holds its day, however reruns redraw that",
-    column("action_id", BIG_INTEGER, "Rises with time", serial=True),
-    unit_id(key=False),
-    column("cause", TEXT, "The alarm's cause"),
-    column("day", DAY, "The newest day of the episode that had been run at the time"),
-    column("severity", INTEGER, "The episode's severity at the time"),
-    column("action", TEXT, "acknowledged or shelved"),
-    column("shelved_until", DAY, "The last day on the shelf", optional=True),
-    column("comment", TEXT, "The engineer's words", optional=True),
-    column("author", TEXT, "Who did it"),
-    column("made_at", INSTANT, "When"),
-    published=True,
-    indexes=[["unit_id", "cause"]],
-)
-
-ALARM_ANNOUNCEMENTS = table(
-    "alarm_announcements",
-    "The updates that the webhook has been told of",
-    *like(ALARM_UPDATES, "unit_id", "cause", "day"),
-    column("severity", INTEGER, "The severity announced", key=True),
 )
 
 ALARMS = view(
@@ -280,6 +258,6 @@ ALARMS = view(
     column("message", TEXT, "From its opening, or its last worsening or easing"),
     column("state", TEXT, "new (also after worsening), acknowledged, shelved or closed"),
     *like(ALARM_ACTIONS, "shelved_until", "comment"),
-    column("author", TEXT, "Who acknowledged or shelved it last", optional=True),
+    column("author", TEXT, "Who answered it last", optional=True),
     column("worst_severity", INTEGER, "The worst so far"),
 )

@@ -55,7 +55,7 @@ STAGE_RUNS = table(
 
 PIPELINE_HEALTH = view(
     "pipeline_health",
-    "Whether each stage's tables can be relied on",
+    "Whether each stage's tables can be relied on; and a row for each file, source, route or setting with a problem",
     *like(STAGE_RUNS, "asset", "graph"),
     column("newest_day", DAY, "The newest day that it has published", optional=True),
     *like(STAGE_RUNS, "started_at", "outcome", "error"),
@@ -63,7 +63,8 @@ PIPELINE_HEALTH = view(
         "problem",
         TEXT,
         "failed; interrupted (running for 6 hours); overdue (not run for 36 hours); behind (readings are over 2 days "
-        "newer); late data (published days await a rerun); empty if there is none",
+        "newer); late data (published days await a rerun); settings, refused file, misplaced file, failing source, "
+        "quiet source, unsent or heartbeat; empty if there is none",
         optional=True,
     ),
 )

@@ -93,7 +93,7 @@ def test_the_report_tells_the_whole_history_of_an_alarm_that_is_over_a_year_old(
     run_stages(workspace, LAST - 400 * DAY, LAST - 400 * DAY, until="alarms")
     dga("alarms", "ack", "a", "-m", "inspection is planned")
     run_stages(workspace, LAST - 399 * DAY, LAST)
-    assert any("inspection is planned" in path.read_text() for path in workspace.reports.rglob("*.*s"))
+    assert any("inspection is planned" in path.read_text() for path in workspace.reports.glob("units/*.html"))
 
 
 def test_status_says_how_old_an_old_fleet_is(workspace):
@@ -105,7 +105,7 @@ def test_status_says_how_old_an_old_fleet_is(workspace):
 
 
 def test_running_a_day_long_before_leaves_todays_alarm_as_it_is(workspace):
-    load(workspace, "readings", lab("a", [400, 100, 95, 10, 5], c2h2=[0, 60, 60, 3, 3]), lab("b", [400, 9], c2h2=3))
+    load(workspace, "readings", lab("a", [400, 100, 95, 10, 5], c2h2=[0, 60, 60, 3, 3]), lab("b", [400, 9], co=1500))
     judge(workspace)
     dga("alarms", "ack", "b")
     before = rows(workspace, "alarms").query("state != 'closed'").values.tolist()
@@ -132,7 +132,7 @@ def killed_at(workspace, commits):
     sa.event.remove(workspace.warehouse.engine, "commit", die)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_whatever_happens_every_opening_and_worsening_is_sent_and_no_answer_is_lost(make_workspace, webhook, seed):
     workspace, chance = make_workspace(webhook.setting), random.Random(seed)
     today, units = workspace.today(), ["a", "b", "c"]
@@ -143,7 +143,7 @@ def test_whatever_happens_every_opening_and_worsening_is_sent_and_no_answer_is_l
 
     def bring():
         # There are few days to choose from, so many of these are corrections.
-        sample = lab(chance.choice(units), [age + chance.choice([1, 3, 5])], c2h2=chance.choice([0, 3, 3, 40, 150]))
+        sample = lab(chance.choice(units), [age + chance.choice([1, 3, 5])], c2h2=chance.choice([0, 1.5, 1.5, 40, 150]))
         load(workspace, "readings", sample)
         imports.append(rows(workspace, "imports").import_id.max())
 

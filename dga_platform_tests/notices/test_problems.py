@@ -23,7 +23,7 @@ def assert_told_everywhere(workspace, webhook, kind, words):
     assert status.exit_code == 3 and words in status.stderr
     assert sum(words in each["text"] for each in webhook.messages) == 1
     dga("report")
-    assert words in (workspace.reports / "latest.html").read_text()
+    assert words in (workspace.reports / "index.html").read_text()
 
 
 def assert_mended(workspace):
@@ -83,7 +83,7 @@ def test_todays_verdicts_publish_when_an_optional_stage_fails(make_workspace, mo
         dga("run")
     [unit] = rows(workspace, "fleet_status").itertuples()
     assert (unit.day, unit.status) == (LAST, 3) and rows(workspace, "alarms").severity.max() == 3
-    page = (workspace.reports / "latest.html").read_text()
+    page = (workspace.reports / "index.html").read_text()
     assert "2024-06-20" in page and f"{stage.name} failed" in page
 
 

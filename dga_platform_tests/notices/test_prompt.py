@@ -18,7 +18,7 @@ def test_the_nightly_run_leaves_the_same_tables_as_if_nothing_had_run_earlier(
     make_workspace, database_url, monkeypatch
 ):
     monitors = pd.concat([stepped(monitor("arc", 60, per_day=6), 0.7, c2h2=40, h2=100), monitor("calm", 60)])
-    early = [monitors[monitors.index > 1], lab("late", [400, 200]), lab("untouched", [400, 20], c2h2=3)]
+    early = [monitors[monitors.index > 1], lab("late", [400, 200]), lab("untouched", [400, 20], h2=120)]
     arrivals = [monitors[(monitors.index < 1) & (monitors.index > 0.3)], lab("late", [3], c2h2=95), monitors]
     monkeypatch.setattr(Workspace, "today", lambda _: LAST)
     calm, prompt = make_workspace(QUICK), make_workspace(QUICK, database_url)

@@ -34,5 +34,5 @@ migration: .venv/.dev
 lock:
 	$(PYTHON) -m venv --clear .venv-lock
 	.venv-lock/bin/pip install --quiet --editable '.[dev]'
-	.venv-lock/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+	.venv-lock/bin/pip freeze --exclude-editable | sed 's/+cpu$$//; s/^xgboost-cpu\(.*\)/xgboost\1\n&/' > requirements.lock
 	rm -r .venv-lock

@@ -3,8 +3,10 @@
 import os
 import tempfile
 import tomllib
+from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -24,6 +26,7 @@ from dga_platform.warehouse.migrate import ensure_current
 
 IMPORT_KINDS = ("readings", "cases", "units", "events", "meters")
 OWNER_ONLY = 0o700
+KEPT_DAYS = 31
 
 
 class Settings(IntakeSettings):
@@ -32,6 +35,8 @@ class Settings(IntakeSettings):
     time_zone: ZoneInfo = ZoneInfo("UTC")
     run_at: str = pydantic.Field(default="02:00", pattern=CLOCK_TIME)
     webhook_url: pydantic.HttpUrl | None = pydantic.Field(default=None, repr=False)
+    keep_days: Annotated[int, pydantic.Field(ge=KEPT_DAYS)] | Literal["all"] = 400
+    first_day: Annotated[date, pydantic.Field(ge=date(2000, 1, 1))] | None = None
     dask_scheduler: str | None = None
     limits: LimitSettings = LimitSettings()
     warning: WarningSettings = WarningSettings()

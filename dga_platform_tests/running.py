@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from dga_platform.cli.main import dga as dga_group
 from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.graphs import STAGES, stages_of
+from dga_platform.pipeline.lineage import waited_for
 from dga_platform.pipeline.stage import Run
 
 
@@ -16,7 +17,7 @@ def run_stages(workspace, first, last=None, *, until=None, graph="transformers")
     if until:
         needed = {until}
         for stage in reversed(STAGES):
-            needed |= set(stage.after) if stage.name in needed else set()
+            needed |= set(waited_for(stage)) if stage.name in needed else set()
         stages = [stage for stage in STAGES if stage.name in needed]
     first, last = pd.Timestamp(first), pd.Timestamp(last or first)
     return {stage.name: Run(workspace, stage, first, last).execute() for stage in stages}

@@ -1,7 +1,8 @@
 # Build from the repository's root: docker build -f docker/Dockerfile .
-FROM python:3.11-slim
+# This Debian release's PostgreSQL client is 15, as the server in compose.yaml is.
+FROM python:3.11-slim-bookworm
 
-# pg_dump and pg_restore, for `dga db backup` and `dga db restore`
+# pg_dump, pg_restore and psql, for `dga db backup` and `dga db restore`
 RUN apt-get update \
     && apt-get install -y --no-install-recommends postgresql-client \
     && rm -rf /var/lib/apt/lists/*

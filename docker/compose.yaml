@@ -3,10 +3,7 @@ name: dga
 
 x-platform: &platform
   image: dga-platform
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
-    args: [PIP_EXTRA_INDEX_URL]
+  pull_policy: never
   restart: unless-stopped
   init: true
   environment:
@@ -44,9 +41,15 @@ services:
       <<: *patience
       test: [CMD, pg_isready, -h, 127.0.0.1]
 
-  # The code location. Runs execute here.
+  # The code location. Runs and sensors execute here. It builds the image that the other two use.
   code:
     <<: *platform
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      args: [PIP_EXTRA_INDEX_URL]
+    # The variables that `password_env` names in dga.toml.
+    env_file: [{ path: sources.env, required: false }]
     command: [dagster, code-server, start, -h, 0.0.0.0, -p, "4000", -m, dga_platform.orchestration.definitions]
     depends_on:
       postgres: { condition: service_healthy }

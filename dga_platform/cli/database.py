@@ -14,10 +14,11 @@ def command() -> None:
 @command.command()
 def upgrade() -> None:
     """Create the warehouse, or bring it to this release. Every other command does so too when it must."""
+    from dga_platform.warehouse.database import shown
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:
-        click.echo(f"{workspace.warehouse.url.render_as_string()} is current")
+        click.echo(f"{shown(workspace.warehouse.url)} is current")
 
 
 @command.command()
@@ -37,18 +38,33 @@ def backup(file: Path) -> None:
 def restore(file: Path) -> None:
     """Load a backup into a new workspace, or an empty PostgreSQL database."""
     from dga_platform.warehouse.backup import restore_from
+    from dga_platform.warehouse.database import shown
+    from dga_platform.workspace import OWNER_ONLY, Workspace
+
+    with Workspace.from_environment() as workspace:
+        workspace.home.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
+        restore_from(file, workspace.url)
+        click.echo(f"restored {shown(workspace.warehouse.url)}")
+
+
+@command.command()
+@click.argument("url")
+def copy(url: str) -> None:
+    """Copy the SQLite warehouse into an empty PostgreSQL database. Stop `dga ui` first."""
+    from dga_platform.warehouse.copying import copy_to
+    from dga_platform.warehouse.database import shown, warehouse_url
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:
-        workspace.home.mkdir(parents=True, exist_ok=True)
-        restore_from(file, workspace.url)
-        click.echo(f"restored {workspace.warehouse.url.render_as_string()}")
+        target = warehouse_url(workspace.home, url)
+        copied = copy_to(workspace.warehouse, target)
+    click.echo(f"copied {sum(copied.values()):,} rows to {shown(target)}; set DGA_DATABASE_URL to use it")
 
 
 @command.command()
 @click.option("--before", type=DAY, metavar="DAY", required=True, help="The first day to keep, as YYYY-MM-DD.")
 def prune(before: datetime) -> None:
-    """Delete old daily results that a rerun can make again. Input, daily gas, diagnoses and alarms stay."""
+    """Delete old daily results that a rerun can make again. Input, daily gas, verdicts and alarms stay."""
     import pandas as pd
 
     from dga_platform.pipeline.retention import prune_before
@@ -57,6 +73,7 @@ def prune(before: datetime) -> None:
     with Workspace.from_environment() as workspace:
         for name, count in prune_before(workspace, pd.Timestamp(before)).items():
             click.echo(f"{name}: {count:,} rows deleted")
+        workspace.warehouse.compact()
 
 
 @command.command("grant-reader")

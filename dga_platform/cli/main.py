@@ -1,6 +1,7 @@
 """The `dga` command. Commands import what they need when they run, so that help is instant."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -77,6 +78,9 @@ def evaluate() -> None:
 def main() -> None:
     # Loading the libraries makes a million lasting objects, which the default threshold would scan over and over.
     gc.set_threshold(50_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # output redirected on Windows cannot hold every name
     log = logging.getLogger("dga_platform")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.DEBUG if os.environ.get("DGA_DEBUG") else logging.INFO)

@@ -21,7 +21,8 @@ DAY = click.DateTime(["%Y-%m-%d"])
 def command(first: datetime | None, last: datetime | None) -> None:
     """Run the daily pipeline.
 
-    With no days: from the last day run through the newest day with readings, and any day that late data touched.
+    With no days: from the last day run through the newest day with readings. Then earlier days are redone for
+    the units that late data touched.
     """
     from dga_platform.workspace import Workspace
 
@@ -33,29 +34,36 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
     import pandas as pd
     import sqlalchemy as sa
 
-    from dga_platform.orchestration.launch import run_graph
+    from dga_platform.orchestration.launch import repair_graph, run_graph
     from dga_platform.pipeline import plan
     from dga_platform.pipeline.inputs import raw
     from dga_platform.pipeline.notices.health import look_for_problems
     from dga_platform.pipeline.notices.outbox import deliver
-    from dga_platform.pipeline.progress import GRAPHS
+    from dga_platform.pipeline.progress import GRAPHS, has_input
 
     raw.take_in(workspace)
-    due = []
-    for graph in GRAPHS:
-        spans = plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last)))
-        if plan.has_data(workspace, graph):
-            due += [(graph, span) for span in spans]
-        else:
-            log.info("%s: skipped, nothing has been imported", graph)
+    due = {
+        graph: plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last)))
+        for graph in GRAPHS
+    }
     look_for_problems(workspace)
     failures = []
-    for graph, span in due:
-        try:
-            run_graph(workspace, graph, span)
-            click.echo(f"{graph}: published {span}")
-        except UserError as error:
-            failures.append(f"{span}: {error}")
+    for graph, spans in due.items():
+        if not has_input(workspace.warehouse, graph):
+            log.info("%s: skipped, nothing has been imported", graph)
+            continue
+        for span in spans:
+            try:
+                run_graph(workspace, graph, span)
+                click.echo(f"{graph}: published {span}")
+            except UserError as error:
+                failures.append(f"{span}: {error}")
+        if not first and not failures and len(stale := plan.stale_days(workspace, graph)):
+            try:
+                repair_graph(workspace, graph)
+                click.echo(f"{graph}: repaired {plan.Span(stale[0], stale[-1])}")
+            except UserError as error:
+                failures.append(str(error))
     with suppress(sa.exc.SQLAlchemyError) if failures else nullcontext():
         look_for_problems(workspace)
         deliver(workspace)

@@ -34,7 +34,9 @@ class Features(NamedTuple):
     days: np.ndarray  # days with a value
 
 
-def describe(daily: np.ndarray, latest: np.ndarray, family: np.ndarray, year_share: np.ndarray) -> Features:
+def describe(
+    daily: np.ndarray, latest: np.ndarray, family: np.ndarray, year_share: np.ndarray, selection: np.ndarray | None
+) -> Features:
     """From windows of the daily values (8 gases, oxygen, moisture) and of each day's last reading (8 gases).
 
     Origins with the same `family` number are sister phases on one day, and are adjacent.
@@ -56,7 +58,8 @@ def describe(daily: np.ndarray, latest: np.ndarray, family: np.ndarray, year_sha
     own = np.concatenate([np.nan_to_num(late[..., :2]), average(late.clip(-4, 4), LONG)[..., None], blocks], axis=-1)
     late, bounded = late.clip(-4, 4), own.clip(-30, 30)
 
-    chosen = pearson.selected(daily[gases]).astype(np.float32)
+    chosen = pearson.selected(daily[gases]) if selection is None else pearson.correlations(daily[gases]) * selection
+    chosen = chosen.astype(np.float32)
     alike = (pearson.correlations(wobble) * (1 - np.eye(GAS_COUNT))).astype(np.float32)
     alike *= np.abs(alike)
     monthly = spread[..., -1:]

@@ -1,6 +1,6 @@
-"""What is published on a day: each unit's selected inputs, its forecasts and its outlook."""
+"""What is issued on a day: each unit's selected inputs, its forecasts and its outlook."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -52,26 +52,28 @@ def selection_rows(panel: Panel, silent_after_days: int) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Publishers:
+class Forecasters:
     blend: Blend
-    tuned: Forecaster | None = None  # publishes in the blend's place where it has an answer
+    tuned: Forecaster | None = None  # answers in the blend's place where it has an answer
     gassing_widening: float = 1
 
 
 def issue(
-    panel: Panel, silent_after_days: int, publishers: Publishers, gases: pd.DataFrame
+    panel: Panel, silent_after_days: int, forecasters: Forecasters, selected: pd.DataFrame, gases: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Rows of `forecasts` and `outlooks` for the panel's last day. `gases` has that day's rows of `gas_assessments`."""
+    """Rows of `forecasts` and `outlooks` for the panel's last day, from its rows of `selected_features` and
+    `gas_assessments`."""
     origins = current_origins(panel, silent_after_days)
     if not len(origins):
         return pd.DataFrame(), pd.DataFrame()
-    calm, names = publishers.blend.predict(origins), publishers.blend.names(origins)
-    if tuned := publishers.tuned:
+    origins = replace(origins, selection=_selection(panel, selected)[origins.unit])
+    calm, names = forecasters.blend.predict(origins), forecasters.blend.names(origins)
+    if tuned := forecasters.tuned:
         own = tuned.predict(origins)
         # It cannot follow a level that it has not seen, so a climb is left to the blend.
         answered = ~np.isnan(own).any(axis=(2, 3)) & (steady_climb(origins)[1] < 0.5)
         calm, names = np.where(answered[..., None, None], own, calm), np.where(answered, tuned.name, names)
-    gassing = Gassing.of(origins, publishers.gassing_widening)
+    gassing = Gassing.of(origins, forecasters.gassing_widening)
     forecast, share = gassing.over(calm), gassing.shares(len(origins))
     names = np.where(share > 0.5, "fault_paths", names)
 
@@ -97,6 +99,14 @@ def issue(
         }
     )
     return forecasts, outlooks
+
+
+def _selection(panel: Panel, selected: pd.DataFrame) -> np.ndarray:
+    """[units, target, other]: whether the other gas is an input."""
+    chosen = np.zeros((len(panel.unit_ids), len(TARGETS), len(TARGETS)), dtype=bool)
+    at = pd.Index(panel.unit_ids).get_indexer(selected.unit_id), pd.Index(TARGETS).get_indexer(selected.gas)
+    chosen[at] = selected.inputs.str.get_dummies("|").reindex(columns=TARGETS, fill_value=0)
+    return chosen
 
 
 def _postponed(forecast: np.ndarray, age: np.ndarray) -> np.ndarray:

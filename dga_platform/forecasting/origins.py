@@ -23,6 +23,8 @@ class Origins:
     panel: Panel
     unit: np.ndarray
     day: np.ndarray
+    # [origins, target, other]: each gas's inputs. Without it, as in training, they are selected from the panel.
+    selection: np.ndarray | None = None
 
     @classmethod
     def where(cls, panel: Panel, wanted: np.ndarray) -> "Origins":
@@ -43,10 +45,13 @@ class Origins:
 
     def take(self, wanted: np.ndarray) -> "Origins":
         """Some of these origins. What has been computed is kept, sister phases' paths included."""
-        part = Origins(self.panel, self.unit[wanted], self.day[wanted])
+        part = Origins(self.panel, self.unit[wanted], self.day[wanted], self._selection(wanted))
         if "features" in vars(self):
             vars(part)["features"] = Features(*(array[wanted] for array in self.features))
         return part
+
+    def _selection(self, part: np.ndarray | slice) -> np.ndarray | None:
+        return None if self.selection is None else self.selection[part]
 
     def windows(self, values: np.ndarray, part: slice = slice(None)) -> np.ndarray:
         return windows(values, self.panel.restarts, self.unit[part], self.day[part])
@@ -86,7 +91,13 @@ class Origins:
         latest = with_total(self.panel.latest).astype(np.float32)
         year_share = self.panel.days.day_of_year.to_numpy()[self.day] / 365.25
         parts = [
-            describe(self.windows(daily, part), self.windows(latest, part), self.family[part], year_share[part])
+            describe(
+                self.windows(daily, part),
+                self.windows(latest, part),
+                self.family[part],
+                year_share[part],
+                self._selection(part),
+            )
             for part in self.passes(ORIGINS_PER_PASS)
         ]
         return Features(*map(np.concatenate, zip(*parts, strict=True)))

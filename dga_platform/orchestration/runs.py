@@ -1,4 +1,4 @@
-"""Tells living runs from dead ones. A run holds a file lock from its first step on, which dies with its process."""
+"""Tells living runs from dead and stopped ones. A run holds a file lock, which dies with its process."""
 
 import time
 from collections.abc import Iterator
@@ -6,8 +6,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
+import pandas as pd
 from filelock import FileLock, Timeout
 
+from dga_platform.pipeline.graphs import stages_of
+from dga_platform.pipeline.plan import Span, note_stopped
+from dga_platform.pipeline.progress import GRAPHS
 from dga_platform.workspace import Workspace
 
 UNFINISHED = [
@@ -15,6 +19,26 @@ UNFINISHED = [
 ]
 # A run that has not taken its lock after this long never will.
 STARTING_SECONDS = 600
+STOPPED_RUNS_SEEN = 10
+RANGE_TAGS = ("dagster/asset_partition_range_start", "dagster/asset_partition_range_end")
+
+
+def job_name(graph: str) -> str:
+    return f"{graph}_daily"
+
+
+def range_tags(span: Span) -> dict[str, str]:
+    """The tags that make one run cover a range of partitions."""
+    return {tag: f"{day:%F}" for tag, day in zip(RANGE_TAGS, span, strict=True)}
+
+
+def note_stopped_runs(workspace: Workspace, instance: dg.DagsterInstance) -> None:
+    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.CANCELED]), limit=STOPPED_RUNS_SEEN):
+        days = [run.tags.get(tag, run.tags.get("dagster/partition")) for tag in RANGE_TAGS]
+        assets = {key.path[0] for key in run.asset_selection or ()}
+        for graph in GRAPHS:
+            if all(days) and (run.job_name == job_name(graph) or assets & {each.name for each in stages_of(graph)}):
+                note_stopped(workspace, graph, Span(*map(pd.Timestamp, days)))
 
 
 @contextmanager

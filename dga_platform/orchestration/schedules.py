@@ -1,25 +1,16 @@
-"""What the daemon starts: each graph's daily run, repairs after late data, and the watch on freshness."""
+"""What the daemon starts: each graph's daily run, and the watch on freshness."""
 
 import dagster as dg
 import pandas as pd
+import sqlalchemy as sa
 
-from dga_platform.orchestration.runs import fail_dead_runs, is_under_way
+from dga_platform.orchestration.partitions import offer_days_run
+from dga_platform.orchestration.runs import fail_dead_runs, job_name, note_stopped_runs, range_tags
+from dga_platform.pipeline.graphs import STAGES
 from dga_platform.pipeline.notices.rounds import make_round
-from dga_platform.pipeline.plan import Span, scheduled_spans, stale_spans
-from dga_platform.warehouse.changes import newest_change
+from dga_platform.pipeline.plan import scheduled_spans
+from dga_platform.warehouse.tables.operations import PIPELINE_HEALTH
 from dga_platform.workspace import Settings, Workspace
-
-
-def job_name(graph: str) -> str:
-    return f"{graph}_daily"
-
-
-def range_tags(span: Span) -> dict[str, str]:
-    """The tags that make one run cover a range of partitions."""
-    return {
-        "dagster/asset_partition_range_start": f"{span.first:%F}",
-        "dagster/asset_partition_range_end": f"{span.last:%F}",
-    }
 
 
 def daily_schedule(graph: str, settings: Settings) -> dg.ScheduleDefinition:
@@ -28,7 +19,7 @@ def daily_schedule(graph: str, settings: Settings) -> dg.ScheduleDefinition:
     # Dagster replays only the newest missed tick, so each tick asks for every day that is due.
     @dg.schedule(
         name=f"{graph}_schedule",
-        description="Runs yesterday, the days missed in downtime, and the days that late data touched",
+        description="Runs yesterday, the days missed in downtime, and days that a failure left unfinished",
         job_name=job_name(graph),
         cron_schedule=f"{minute} {hour} * * *",
         execution_timezone=settings.time_zone.key,
@@ -37,28 +28,11 @@ def daily_schedule(graph: str, settings: Settings) -> dg.ScheduleDefinition:
     def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         yesterday = pd.Timestamp(context.scheduled_execution_time.date()) - pd.Timedelta(days=1)
         with Workspace.from_environment(lenient=True) as workspace:
+            note_stopped_runs(workspace, context.instance)
             spans = scheduled_spans(workspace, graph, yesterday)
         return [dg.RunRequest(f"{span.first:%F}", tags=range_tags(span)) for span in spans] or dg.SkipReason("No data")
 
     return schedule
-
-
-def late_data_sensor(graph: str) -> dg.SensorDefinition:
-    @dg.sensor(
-        name=f"{graph}_late_data",
-        description="Redoes published days that late, corrected or withdrawn input has touched",
-        job_name=job_name(graph),
-        minimum_interval_seconds=600,
-        default_status=dg.DefaultSensorStatus.RUNNING,
-    )
-    def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        with Workspace.from_environment(lenient=True) as workspace:
-            spans, change = stale_spans(workspace, graph), newest_change(workspace.warehouse)
-        if not spans or is_under_way(context.instance, job_name(graph)):
-            return dg.SkipReason("No day is stale, or a run is under way")
-        return [dg.RunRequest(f"{span.first:%F} at change {change}", tags=range_tags(span)) for span in spans]
-
-    return sensor
 
 
 @dg.sensor(minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -67,7 +41,22 @@ def freshness_watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     stands, which is how that shows here."""
     with Workspace.from_environment(lenient=True) as workspace:
         fail_dead_runs(workspace, context.instance)
+        note_stopped_runs(workspace, context.instance)
+        offer_days_run(workspace)
         found = make_round(workspace)
+        _show_on_assets(workspace, context.instance)
     if found:
         raise dg.Failure(" ".join(found))
     return dg.SkipReason("Everything is fresh")
+
+
+def _show_on_assets(workspace: Workspace, instance: dg.DagsterInstance) -> None:
+    """A stage's problem is shown on its asset, whose partitions would otherwise look done."""
+    stages = PIPELINE_HEALTH.c.asset.in_([stage.name for stage in STAGES])
+    for row in workspace.warehouse.rows(sa.select(PIPELINE_HEALTH).where(stages)):
+        newest = instance.fetch_observations(dg.AssetKey(row.asset), limit=1).records
+        shown = newest[0].asset_observation.metadata.get("problem") if newest and newest[0].asset_observation else None
+        if (problem := row.problem or "none") != (shown.value if shown else "none"):
+            instance.report_runless_asset_event(
+                dg.AssetObservation(row.asset, "From pipeline_health", {"problem": problem})
+            )

@@ -1,5 +1,6 @@
-"""Which days each stage has published, and which of them later input has made stale."""
+"""Which days each stage has finished, which of them later input has made stale, and for which units."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -7,7 +8,7 @@ import sqlalchemy as sa
 
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Reader, Warehouse
-from dga_platform.warehouse.tables.operations import STAGE_DAYS
+from dga_platform.warehouse.tables.operations import CHANGES, STAGE_DAYS
 
 INPUT_KINDS = {"transformers": ("readings", "events", "units", "cases"), "meters": ("meters",)}
 GRAPHS = tuple(INPUT_KINDS)
@@ -29,12 +30,19 @@ def progress_of(reader: Reader, asset: str) -> Progress:
     return Progress(pd.Timestamp(through) if through else None, change_id or 0)
 
 
-def published_days(reader: Reader, asset: str, graph: str) -> pd.Series:
-    """For each day that the stage has published, in order, whether it is stale."""
+def finished_days(reader: Reader, asset: str, graph: str) -> pd.DataFrame:
+    """By day, in order: `is_stale`, and the `change_id` through which the day is right."""
     days = STAGE_DAYS.c
-    found = reader.read(sa.select(days.day, days.is_stale).where(days.asset == asset).order_by(days.day))
-    stale = found.set_index("day").is_stale
-    return stale | (stale.index >= _first_day_touched(reader, asset, graph)) if len(stale) else stale
+    query = sa.select(days.day, days.is_stale, days.change_id).where(days.asset == asset).order_by(days.day)
+    found = reader.read(query).set_index("day")
+    if len(found):
+        found["is_stale"] |= found.index >= _first_day_touched(reader, asset, graph)
+    return found
+
+
+def has_input(reader: Reader, graph: str) -> bool:
+    query = sa.select(CHANGES.c.change_id).where(CHANGES.c.kind.in_(INPUT_KINDS[graph])).limit(1)
+    return reader.scalar(query) is not None
 
 
 def judged_days(reader: Reader) -> pd.DatetimeIndex:
@@ -44,18 +52,40 @@ def judged_days(reader: Reader) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(reader.read(query).day)
 
 
-def record_days(warehouse: Warehouse, asset: str, graph: str, days: pd.DatetimeIndex, change_id: int) -> None:
-    own = STAGE_DAYS.c.asset == asset
+def units_reached(touched: pd.DataFrame, day: pd.Timestamp) -> set[str] | None:
+    """Of those in `changes_since`, the ones whose `day` may have changed. None stands for all."""
+    reached = touched.unit_id[touched.first_day <= day]
+    return None if reached.isna().any() else set(reached)
+
+
+def units_out_of_date(reader: Reader, asset: str, day: pd.Timestamp, kinds: Collection[str]) -> set[str] | None:
+    """The units whose rows for a day cannot be relied on. None stands for all."""
+    days = finished_days(reader, asset, "transformers")
+    if day not in days.index:
+        return None
+    return units_reached(changes_since(reader, int(days.change_id[day]), kinds), day) if days.is_stale[day] else set()
+
+
+def record_days(
+    warehouse: Warehouse, asset: str, graph: str, days: pd.DatetimeIndex, change_id: int, after: Collection[str] = ()
+) -> None:
+    """A day that is stale in a stage that this one comes `after` stays stale here."""
+    stored, own = STAGE_DAYS.c, STAGE_DAYS.c.asset == asset
     with warehouse.write() as transaction:
-        touched = _first_day_touched(transaction, asset, graph)
-        if pd.notna(touched):
-            transaction.execute(
-                STAGE_DAYS.update().where(own, STAGE_DAYS.c.day >= touched.date()).values(is_stale=True)
-            )
-        transaction.delete(STAGE_DAYS, own, STAGE_DAYS.c.day.between(days[0].date(), days[-1].date()))
-        transaction.insert(
-            STAGE_DAYS, pd.DataFrame({"asset": asset, "day": days, "change_id": change_id, "is_stale": False})
-        )
+        if pd.notna(touched := _first_day_touched(transaction, asset, graph)):
+            transaction.execute(STAGE_DAYS.update().where(own, stored.day >= touched.date()).values(is_stale=True))
+        behind = own, ~stored.is_stale, stored.change_id < change_id
+        transaction.execute(STAGE_DAYS.update().where(*behind).values(change_id=change_id))
+        these = stored.day.between(days[0].date(), days[-1].date())
+        upstream = sa.select(stored.day, stored.change_id).where(stored.asset.in_(after), these, stored.is_stale)
+        right_through = transaction.read(upstream).groupby("day").change_id.min().reindex(days)
+        rows = {
+            "day": days,
+            "change_id": right_through.fillna(change_id).to_numpy(),
+            "is_stale": right_through.notna().to_numpy(),
+        }
+        transaction.delete(STAGE_DAYS, own, these)
+        transaction.insert(STAGE_DAYS, pd.DataFrame(rows).assign(asset=asset))
 
 
 def _first_day_touched(reader: Reader, asset: str, graph: str) -> pd.Timestamp:

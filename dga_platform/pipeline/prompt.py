@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.pipeline.inputs.inbox import load_inbox, waiting_files
@@ -11,7 +10,7 @@ from dga_platform.pipeline.progress import PROMPT, PROMPT_LOCK, progress_of, rec
 from dga_platform.pipeline.stage import Metadata, Run, Stage
 from dga_platform.pipeline.transformers import alarms, cleaned, diagnoses, ranking
 from dga_platform.pipeline.transformers.history import newest_day_with_readings
-from dga_platform.warehouse.changes import changes_since, newest_change
+from dga_platform.warehouse.changes import SCREENING, changes_since, newest_change
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES
 from dga_platform.workspace import Workspace
 
@@ -43,22 +42,23 @@ def _judge_what_came(run: Run) -> Metadata:
     if touched.empty:
         return {"units": 0}
 
-    def part(stage: Stage) -> Run:
-        return Run(workspace, stage, today, today, seen_change=change_id, is_prompt=True)
+    def part(stage: Stage, only: set[str] | None = None) -> Run:
+        return Run(workspace, stage, today, today, only=only, seen_change=change_id, is_prompt=True)
 
     cleaning = part(cleaned.cleaned_days)
     cleaning.stage.compute(cleaning)
     cleaning.record()
     # The day's first look, and input that names no unit, are for the whole fleet.
     is_begun = warehouse.scalar(sa.select(DIAGNOSES.c.day).where(DIAGNOSES.c.day == today.date()).limit(1))
-    only = set(touched) if is_begun and touched.notna().all() else None
-    judged = diagnoses.publish_verdicts(part(diagnoses.diagnoses), pd.DatetimeIndex([today]), only)
+    doubted = changes_since(warehouse, change_id, [SCREENING]).unit_id
+    only = {*touched, *doubted} if is_begun and touched.notna().all() else None
+    judged = diagnoses.store_verdicts(part(diagnoses.diagnoses, only), run.days, {})
     # The day must be known as open before its alarms are drawn, but its input counts as seen only after them.
     record_days(warehouse, PROMPT, run.stage.graph, run.days, run.progress.change_id)
     announced = alarms.alarms.compute(part(alarms.alarms))
     ranking.fleet_status.compute(part(ranking.fleet_status))
     record_days(warehouse, PROMPT, run.stage.graph, run.days, change_id)
-    return {"units": judged.total(), "rows added": counts["added"], **announced}
+    return {"units": len(judged), "rows added": counts["added"], **announced}
 
 
-_PROMPT = Stage(PROMPT, "", "transformers", (), (), _judge_what_came)
+_PROMPT = Stage(PROMPT, "", _judge_what_came)

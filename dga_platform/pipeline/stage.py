@@ -11,9 +11,11 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError, one_line
 from dga_platform.pipeline.gate import Gate
+from dga_platform.pipeline.gate_log import save_gate
 from dga_platform.pipeline.parallel import parallel_map
-from dga_platform.pipeline.progress import progress_of, published_days, record_days
-from dga_platform.quality.gate import Rule
+from dga_platform.pipeline.progress import finished_days, progress_of, record_days
+from dga_platform.quality.suites import Check
+from dga_platform.units import with_sisters
 from dga_platform.warehouse.changes import changes_since, newest_change, touched_through
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.registry import StoredModel, Trained, as_json, load_model, save_model
@@ -33,31 +35,45 @@ UNIT_DAYS_PER_WRITE = 10_000
 
 
 @dataclass(frozen=True)
+class Model:
+    """A stored model. `scores` sets a version's metrics beside its rivals'."""
+
+    name: str
+    comment: str
+    scores: Callable[[Mapping[str, Any]], pd.DataFrame]
+    stored_as: str | None = None  # its name in `models`, if that is not this one
+
+
+Dataset = sa.Table | Model
+
+
+@dataclass(frozen=True, eq=False)
 class Stage:
     name: str
     description: str
-    graph: str
-    after: tuple[str, ...]
-    tables: tuple[sa.Table, ...]
     compute: Callable[["Run"], Metadata]
-    is_optional: bool = False  # if it fails, the stages after it go on without it
+    graph: str = "transformers"
+    reads: Sequence[Dataset] = ()
+    writes: Sequence[Dataset] = ()
+    # If it fails, verdicts, alarms and the report go on without it.
+    is_optional: bool = False
+    # The kinds of change for whose units alone a repair redoes it. With none, a repair redoes whole days.
+    redone_by: Sequence[str] = ()
+    # If it rests on monitors' readings alone: those of how many days.
+    monitor_days: int | None = None
 
 
-def stage(
-    *,
-    after: Sequence[str] = (),
-    tables: Sequence[sa.Table] = (),
-    graph: str = "transformers",
-    is_optional: bool = False,
-) -> Callable[[Callable[["Run"], Metadata]], Stage]:
-    """Declare a stage. The function gives its name and description, and returns its metadata."""
-    return lambda compute: Stage(
-        compute.__name__, inspect.getdoc(compute) or "", graph, tuple(after), tuple(tables), compute, is_optional
-    )
+def stage(**declaration: Any) -> Callable[[Callable[["Run"], Metadata]], Stage]:
+    """Declare a `Stage`. The function gives its name and description, and returns its metadata."""
+    return lambda compute: Stage(compute.__name__, inspect.getdoc(compute) or "", compute, **declaration)
+
+
+class NotReady(UserError):
+    """A stage was asked for days that an earlier stage has not finished. Nothing stored is the worse for that."""
 
 
 class Run:
-    """One stage's work on the days `first` to `last`, inclusive."""
+    """One stage's work on the days `first` to `last`, inclusive: in a repair, `only` for some units."""
 
     def __init__(
         self,
@@ -66,36 +82,38 @@ class Run:
         first: pd.Timestamp,
         last: pd.Timestamp,
         *,
+        only: Collection[str] | None = None,
         seen_change: int | None = None,
         is_prompt: bool = False,
     ) -> None:
+        from dga_platform.pipeline.lineage import waited_for  # which needs every stage to be declared
+
         self.workspace, self.warehouse, self.settings = workspace, workspace.warehouse, workspace.settings
-        self.stage, self.first, self.last, self.is_prompt = stage, first, last, is_prompt
-        self.days = pd.date_range(first, last, unit="us")
+        self.stage, self.first, self.last, self.only, self.is_prompt = stage, first, last, only, is_prompt
+        self.days, self.after = pd.date_range(first, last, unit="us"), waited_for(stage)
         self.gate = Gate(stage.name, self.days)
+        self.figures: dict[pd.Timestamp, Metadata] = {}
         self.progress = progress_of(self.warehouse, stage.name)
         # A stage has seen no more of the input than the stages that it reads.
-        upstream = min((progress_of(self.warehouse, name).change_id for name in stage.after), default=0)
-        self.change_id = upstream if seen_change is None else seen_change
+        upstream = [progress_of(self.warehouse, name).change_id for name in self.after]
+        self.change_id = min(upstream, default=newest_change(self.warehouse)) if seen_change is None else seen_change
 
     def execute(self) -> Metadata:
         """Compute the stage, and record its checks and its outcome whether or not it succeeds."""
         try:
             metadata = self.attempt(self.record)
         except Exception:
-            self.gate.save(self.warehouse, published=False)
+            save_gate(self.warehouse, self.gate, was_stored=False)
             raise
         return metadata
 
     def attempt(self, on_success: Callable[[], None] = lambda: None) -> Metadata:
+        self._require_earlier_stages()
         self._record_attempt("running")
         try:
-            self._require_earlier_stages()
             metadata = self.stage.compute(self)
         except Exception as error:
             self._record_attempt("failed", one_line(error))
-            if self.stage.is_optional:
-                record_days(self.warehouse, self.stage.name, self.stage.graph, self.days, self.change_id)
             raise
         on_success()
         self._record_attempt("succeeded")
@@ -103,29 +121,48 @@ class Run:
 
     def record(self) -> None:
         """Store the checks, and mark the days as done."""
-        self.gate.save(self.warehouse, published=True)
-        seen = self.change_id if self.stage.after else newest_change(self.warehouse)
-        record_days(self.warehouse, self.stage.name, self.stage.graph, self.days, seen)
+        save_gate(self.warehouse, self.gate, was_stored=True)
+        seen = self.change_id if self.after else newest_change(self.warehouse)
+        record_days(self.warehouse, self.stage.name, self.stage.graph, self.days, seen, self.after)
+
+    def narrowed(self, unit_ids: Collection[str]) -> list[str]:
+        """Those that this run is for. A unit brings its sister phases, whose results rest on it."""
+        return list(unit_ids) if self.only is None else with_sisters(self.only, unit_ids)
+
+    def clear(
+        self, transaction: Transaction, day_column: sa.Column[Any], days: pd.DatetimeIndex, redone: Collection[str]
+    ) -> None:
+        """Delete the rows of these days: all, or in a repair those of the `redone` units and of any that have gone."""
+        table = day_column.table
+        if self.only is None:
+            transaction.delete(table, among(day_column, days))
+            return
+        unit_ids = sorted({*self.only, *redone})
+        for start in range(0, len(unit_ids), UNITS_PER_DELETE):
+            # Naming each day lets a key that begins with the day find the units.
+            these = day_column.in_(list(days.date)), table.c.unit_id.in_(unit_ids[start : start + UNITS_PER_DELETE])
+            transaction.delete(table, *these)
 
     def day_groups(self, units: int) -> list[pd.DatetimeIndex]:
         """Each group is worked out and then written in one short transaction, so that no backfill holds up an alarm."""
-        step = max(UNIT_DAYS_PER_WRITE // max(units, 1), 1)
+        step = max(UNIT_DAYS_PER_WRITE // max(units if self.only is None else len(self.only), 1), 1)
         return [self.days[at : at + step] for at in range(0, len(self.days), step)]
 
     def checked(
         self,
         table: sa.Table,
         frames: pd.DataFrame | Iterable[pd.DataFrame],
-        rules: Sequence[Rule] = (),
+        rules: Sequence[Check] = (),
         by: Sequence[str] = (),
     ) -> list[pd.DataFrame]:
         """The rows that pass the gate."""
         return list(self._gated(table, frames, rules, by))
 
     def _gated(
-        self, table: sa.Table, frames: pd.DataFrame | Iterable[pd.DataFrame], rules: Sequence[Rule], by: Sequence[str]
+        self, table: sa.Table, frames: pd.DataFrame | Iterable[pd.DataFrame], rules: Sequence[Check], by: Sequence[str]
     ) -> Iterator[pd.DataFrame]:
         # Small frames are joined, since each validation has a fixed cost.
+        self.gate.check(table, pd.DataFrame(), rules)  # so that the suite is named even if no row comes
         for batch in batched_by([frames] if isinstance(frames, pd.DataFrame) else frames, len, ROWS_PER_CHECK):
             yield self.gate.check(table, pd.concat(batch, ignore_index=True), rules, by=by)
 
@@ -137,7 +174,7 @@ class Run:
         transaction: Transaction,
         table: sa.Table,
         frames: pd.DataFrame | Iterable[pd.DataFrame],
-        rules: Sequence[Rule] = (),
+        rules: Sequence[Check] = (),
         by: Sequence[str] = (),
     ) -> int:
         """Gate the rows, insert those that pass, and count them. Frames may come lazily, chunk by chunk."""
@@ -145,21 +182,17 @@ class Run:
 
     def bring_up_to_date(
         self, transaction: Transaction, table: sa.Table, frame: pd.DataFrame, *scope: sa.ColumnElement[bool]
-    ) -> None:
-        """Make the table's rows within `scope` those of the frame, writing only the units that differ."""
+    ) -> pd.DataFrame:
+        """Make the table's rows within `scope` those of the frame, writing only the units that differ. Returns the
+        rows that came or went."""
         frame = frame.reindex(columns=table.c.keys())
         stored = transaction.read(sa.select(table).where(*scope))
-        both = (
-            pd.concat([stored, frame.astype(stored.dtypes)])
-            if len(stored) and len(frame)
-            else frame
-            if len(frame)
-            else stored
-        )
-        changed = both.drop_duplicates(keep=False).unit_id.unique().tolist()
+        differing = rows_that_differ(stored, frame)
+        changed = differing.unit_id.unique().tolist()
         for start in range(0, len(changed), UNITS_PER_DELETE):
             transaction.delete(table, table.c.unit_id.in_(changed[start : start + UNITS_PER_DELETE]), *scope)
         self.insert(transaction, table, frame[frame.unit_id.isin(changed)])
+        return differing
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Apply a pure, importable function lazily and in order, on Dask if the workspace names a scheduler."""
@@ -184,26 +217,35 @@ class Run:
         settings: Mapping[str, Any],
         inputs: Collection[str],
         train: Callable[[], Trained],
+        *,
+        check: Callable[[bytes], None] = lambda _: None,
+        among: Sequence[sa.ColumnElement[bool]] = (),
     ) -> StoredModel:
         """The version for this cut-off, trained first if it is missing or damaged, or its settings or data changed.
 
-        `inputs` are the kinds of input that it learns from. Call this outside any write transaction.
+        It learns from the kinds of change in `inputs`, of those `among`. `check` sees its file before that is stored
+        or used. Call this outside any write transaction.
         """
+        if not any(isinstance(each, Model) for each in self.stage.writes):
+            raise TypeError(f"{self.stage.name} declares no model, so it may not train one")
         stored = load_model(self.warehouse, name, trained_through)
         if (
             stored
             and (stored.trained_through, stored.settings) == (trained_through, as_json(settings))
-            and not touched_through(self.warehouse, trained_through, stored.change_id, self.change_id, inputs)
+            and not touched_through(self.warehouse, trained_through, stored.change_id, self.change_id, inputs, *among)
         ):
+            check(stored.content)
             return stored
         log.info("training %s on data through %s", name, trained_through.date())
-        return save_model(self.warehouse, name, trained_through, settings, train(), self.change_id)
+        trained = train()
+        check(trained.content)
+        return save_model(self.warehouse, name, trained_through, settings, trained, self.change_id)
 
     def _require_earlier_stages(self) -> None:
-        for name in self.stage.after:
-            missing = self.days.difference(published_days(self.warehouse, name, self.stage.graph).index)
+        for name in self.after:
+            missing = self.days.difference(finished_days(self.warehouse, name, self.stage.graph).index)
             if len(missing):
-                raise UserError(f"{self.stage.name} needs {name} for {missing[0]:%F}: run that asset first")
+                raise NotReady(f"{self.stage.name} needs {name} for {missing[0]:%F}: run that asset first")
 
     def _record_attempt(self, outcome: str, error: str | None = None) -> None:
         own = STAGE_RUNS.c.asset == self.stage.name
@@ -226,6 +268,15 @@ class Run:
 
 def among(day_column: sa.ColumnElement[Any], days: pd.DatetimeIndex) -> sa.ColumnElement[bool]:
     return day_column.between(days[0].date(), days[-1].date())
+
+
+def rows_that_differ(stored: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    both = [stored, new.reindex(columns=stored.columns)]
+    return pd.concat([each.astype(object) for each in both if len(each)] or [stored]).pipe(_unrepeated)
+
+
+def _unrepeated(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.where(rows.notna(), None).drop_duplicates(keep=False)
 
 
 def quarter_cut_off(day: pd.Timestamp) -> pd.Timestamp:

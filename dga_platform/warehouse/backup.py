@@ -1,6 +1,8 @@
 """Backup and restore, by each database's own means. Neither ever overwrites anything."""
 
+import itertools
 import os
+import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -9,9 +11,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
+from psycopg2.extensions import make_dsn
 
 from dga_platform.errors import UserError
-from dga_platform.warehouse.database import Warehouse
+from dga_platform.warehouse.database import PRIVATE_FILE, Warehouse, shown
+
+HEADER_LINES, NEWER_SETTING = 30, b"SET transaction_timeout "
 
 
 def back_up(warehouse: Warehouse, file: Path) -> None:
@@ -24,14 +29,16 @@ def back_up(warehouse: Warehouse, file: Path) -> None:
             _copy_sqlite(Path(str(warehouse.url.database)), partial)
 
 
-def restore_from(file: Path, url: sa.URL) -> None:
+def require_empty(url: sa.URL) -> None:
     with closing(Warehouse(url)) as target:
         if sa.inspect(target.engine).get_table_names():
-            raise UserError(
-                f"{url.render_as_string()} already has tables; restore into a new workspace or an empty database"
-            )
-    if target.is_postgresql:
-        _run_client("pg_restore", url, "--no-owner", "--no-privileges", "--single-transaction", str(file.resolve()))
+            raise UserError(f"{shown(url)} already has tables; name a new workspace or an empty database")
+
+
+def restore_from(file: Path, url: sa.URL) -> None:
+    require_empty(url)
+    if url.get_backend_name() == "postgresql":
+        _restore_postgresql(file, url)
         return
     with _whole_or_absent(Path(str(url.database))) as partial:
         try:
@@ -44,6 +51,7 @@ def restore_from(file: Path, url: sa.URL) -> None:
 def _whole_or_absent(file: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         yield Path(folder) / file.name
+        (Path(folder) / file.name).chmod(PRIVATE_FILE)
         (Path(folder) / file.name).replace(file)
 
 
@@ -53,13 +61,26 @@ def _copy_sqlite(source: Path, target: Path) -> None:
         origin.backup(copy)
 
 
-def _run_client(program: str, url: sa.URL, *arguments: str) -> None:
+def _restore_postgresql(file: Path, url: sa.URL) -> None:
+    """By way of a script, since clients from version 17 on begin with a setting that older servers refuse."""
+    with tempfile.TemporaryDirectory() as folder:
+        whole, kept = Path(folder, "whole.sql"), Path(folder, "kept.sql")
+        _run_client("pg_restore", None, "--no-owner", "--no-privileges", f"--file={whole}", str(file.resolve()))
+        with whole.open("rb") as script, kept.open("wb") as copy:
+            copy.writelines(
+                line for line in itertools.islice(script, HEADER_LINES) if not line.startswith(NEWER_SETTING)
+            )
+            shutil.copyfileobj(script, copy)
+        _run_client("psql", url, "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={kept}")
+
+
+def _run_client(program: str, url: sa.URL | None, *arguments: str) -> None:
+    parts = {**url.translate_connect_args(username="user", database="dbname"), **url.query} if url else {}
     # The password goes in the environment, where other users' process listings don't show it.
-    address = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
-    environment = os.environ | ({"PGPASSWORD": url.password} if url.password else {})
+    environment = os.environ | ({"PGPASSWORD": parts.pop("password")} if "password" in parts else {})
+    server = [f"--dbname={make_dsn(**parts)}", "--no-password"] if url else []
     try:
-        command = [program, f"--dbname={address.render_as_string()}", "--no-password", *arguments]
-        subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+        subprocess.run([program, *server, *arguments], env=environment, check=True, capture_output=True, text=True)
     except FileNotFoundError as error:
         raise UserError(f"{program} is not on the PATH; install PostgreSQL's client programs") from error
     except subprocess.CalledProcessError as error:

@@ -1,6 +1,8 @@
 """Frames in and out of SQL, by each database's fast path: COPY on PostgreSQL, the bare cursor on SQLite."""
 
 import io
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -9,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sa
 
-ROWS_PER_WRITE = 100_000
+ROWS_PER_READ, ROWS_PER_WRITE = 20_000, 100_000
 Query = sa.Select | sa.CompoundSelect
 
 _ARROW_TYPES = (
@@ -33,19 +35,35 @@ def _arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType:
 
 def read_frame(connection: sa.Connection, query: Query) -> pd.DataFrame:
     """Days and instants come back as naive datetime64[us], instants in UTC; JSON comes back as text."""
-    types = {name: _arrow_type(column) for name, column in query.selected_columns.items()}
-    read = _copy_out if connection.dialect.name == "postgresql" else _fetch
-    found = read(connection, query, types)
+    types = _types(query)
+    if connection.dialect.name == "postgresql":
+        return _frame(_copy_out(connection, query, types), types)
+    return _frame(pa.concat_tables(_fetch(connection, query, types)), types)
+
+
+def read_in_parts(connection: sa.Connection, query: Query) -> Iterator[pd.DataFrame]:
+    """From SQLite, for what may not fit in memory."""
+    return (_frame(part, _types(query)) for part in _fetch(connection, query, _types(query)))
+
+
+def _types(query: Query) -> dict[str, pa.DataType]:
+    return {name: _arrow_type(column) for name, column in query.selected_columns.items()}
+
+
+def _frame(found: pa.Table, types: dict[str, pa.DataType]) -> pd.DataFrame:
     moments = {name: pa.timestamp("us") for name, kind in types.items() if pa.types.is_temporal(kind)}
     return found.cast(pa.schema(types | moments)).to_pandas()
 
 
-def _fetch(connection: sa.Connection, query: Query, types: dict[str, pa.DataType]) -> pa.Table:
+def _fetch(connection: sa.Connection, query: Query, types: dict[str, pa.DataType]) -> Iterator[pa.Table]:
     stored = pa.struct({name: _stored_as(kind) for name, kind in types.items()})
     with connection.execute(query) as result:
         cursor: Any = result.cursor
-        pieces = [pa.array(rows, stored) for rows in iter(lambda: cursor.fetchmany(20_000), [])]
-    return pa.Table.from_struct_array(pa.chunked_array(pieces or [pa.array([], stored)]))
+        # The first part may be empty, and then still gives the columns.
+        for rows in itertools.chain(
+            [cursor.fetchmany(ROWS_PER_READ)], iter(lambda: cursor.fetchmany(ROWS_PER_READ), [])
+        ):
+            yield pa.Table.from_struct_array(pa.array(rows, stored))
 
 
 def _stored_as(kind: pa.DataType) -> pa.DataType:

@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from dga_platform.warehouse.bulk import Query, insert_frame, read_frame
 
 # SQLite has one writer at a time, and a first run can be that writer for minutes.
 SQLITE_WAIT_SECONDS = 3600
+PRIVATE_FILE = 0o600
 
 
 class Transaction:
@@ -112,6 +113,13 @@ class Warehouse:
         except Timeout:
             return True
 
+    def compact(self) -> None:
+        """Give a SQLite file's free pages back. PostgreSQL reuses its own."""
+        if not self.is_postgresql:
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("VACUUM")
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _lock_file(self, name: str) -> str:
         return f"{self.url.database}.{name}.lock"
 
@@ -130,9 +138,16 @@ def warehouse_url(home: Path, configured: str | None) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
-        raise UserError("DGA_DATABASE_URL must look like postgresql://user:password@host/database")
+        raise UserError(
+            "a PostgreSQL URL, as in DGA_DATABASE_URL, must look like postgresql://user:password@host/database"
+        )
     # SQLAlchemy's default driver is psycopg 3, but dagster-postgres installs psycopg2.
     return url.set(drivername="postgresql+psycopg2")
+
+
+def shown(url: sa.URL) -> str:
+    """Without its password, wherever that is given."""
+    return url.difference_update_query(["password", "sslpassword"]).render_as_string()
 
 
 def _lock_key(name: str) -> int:
@@ -140,12 +155,23 @@ def _lock_key(name: str) -> int:
 
 
 def _postgresql_engine(url: sa.URL) -> sa.Engine:
-    options = "-c timezone=UTC -c datestyle=ISO -c jit=off"
-    settings = {"options": options, "client_encoding": "utf8", "connect_timeout": 10}
-    return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=settings)
+    settings = {"client_encoding": "utf8", "connect_timeout": 10}
+    connect_args = {name: value for name, value in settings.items() if name not in url.query}
+    engine = sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=connect_args)
+
+    # Not as start-up options, which would replace the URL's own, and which PgBouncer refuses.
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        with connection, connection.cursor() as cursor:
+            cursor.execute("SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off")
+
+    return engine
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    # Only a new one: closing a file that SQLite has open would drop its locks.
+    with suppress(FileExistsError):
+        Path(str(url.database)).touch(PRIVATE_FILE, exist_ok=False)
     engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": SQLITE_WAIT_SECONDS})
 
     @sa.event.listens_for(engine, "connect")

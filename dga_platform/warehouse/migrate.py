@@ -3,21 +3,19 @@
 import hashlib
 import re
 from contextlib import closing
-from importlib.resources import files
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.warehouse import catalog, state, user_views
+from dga_platform.warehouse.catalog import SQL_FOLDER
 from dga_platform.warehouse.database import Transaction, Warehouse
 from dga_platform.warehouse.tables.operations import WAREHOUSE_STATE
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
-SQL_FOLDER = Path(str(files("dga_platform.sql")))
 READER_ROLE = "dga_reader"
 # Views write HOURS_BEFORE(instant, 36), which has no common spelling.
 _HOURS_BEFORE = re.compile(r"HOURS_BEFORE\(([\w.]+), (\d+)\)")
@@ -37,15 +35,19 @@ def ensure_current(warehouse: Warehouse) -> None:
             with closing(warehouse.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA journal_mode = WAL")
         with warehouse.write() as transaction:
-            with user_views.set_aside(transaction.connection, [view.name for view in catalog.views()]):
-                _drop_views(transaction)
-                _migrate(transaction)
-                _create_views(transaction)
-            if warehouse.is_postgresql:
-                _comment_on_views(transaction)
-                if transaction.scalar(sa.select(sa.func.to_regrole(READER_ROLE))):
-                    _grant_to_reader(transaction)
-            state.put(transaction, "schema", wanted)
+            upgrade(transaction)
+
+
+def upgrade(transaction: Transaction) -> None:
+    with user_views.set_aside(transaction.connection, [view.name for view in catalog.views()]):
+        _drop_views(transaction)
+        _migrate(transaction)
+        _create_views(transaction)
+    if transaction.connection.dialect.name == "postgresql":
+        _comment_on_views(transaction)
+        if transaction.scalar(sa.select(sa.func.to_regrole(READER_ROLE))):
+            _grant_to_reader(transaction)
+    state.put(transaction, "schema", _fingerprint())
 
 
 def alembic_config(connection: sa.Connection) -> "Config":
@@ -99,8 +101,7 @@ def _drop_views(transaction: Transaction) -> None:
 def _create_views(transaction: Transaction) -> None:
     connection = transaction.connection
     for view in catalog.views():
-        query = (SQL_FOLDER / "views" / f"{view.name}.sql").read_text("utf-8")
-        query = _HOURS_BEFORE.sub(_HOURS_BEFORE_IN[connection.dialect.name], query)
+        query = _HOURS_BEFORE.sub(_HOURS_BEFORE_IN[connection.dialect.name], catalog.definition(view))
         connection.exec_driver_sql(f"CREATE VIEW {view.name} AS\n{query}", execution_options={"no_parameters": True})
 
 

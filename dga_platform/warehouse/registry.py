@@ -11,6 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 from pydantic_core import to_json
 
+from dga_platform.warehouse.changes import record_changes
 from dga_platform.warehouse.database import Reader, Warehouse
 from dga_platform.warehouse.tables.operations import MODEL_FILES, MODELS
 
@@ -56,9 +57,12 @@ def save_model(
     key = {"name": name, "version": f"{trained_through:%F}-{identity[:8]}"}
     with warehouse.write() as transaction:
         transaction.lock("models")
+        same_cut_off = (MODELS.c.name == name) & (MODELS.c.trained_through == trained_through.date())
+        replaced = transaction.scalar(sa.select(MODELS.c.version).where(same_cut_off, MODELS.c.is_current))
+        if replaced not in (None, key["version"]):
+            record_changes(transaction, name, pd.DataFrame({"first_day": [trained_through]}))
         for table in (MODELS, MODEL_FILES):
             transaction.delete(table, table.c.name == name, table.c.version == key["version"])
-        same_cut_off = (MODELS.c.name == name) & (MODELS.c.trained_through == trained_through.date())
         transaction.execute(MODELS.update().where(same_cut_off).values(is_current=False))
         transaction.execute(
             MODELS.insert().values(

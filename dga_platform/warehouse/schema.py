@@ -77,9 +77,9 @@ def table(
     )
 
 
-def view(name: str, description: str, *columns: Column, after: Sequence[str] = ()) -> sa.Table:
-    """A published view, defined in sql/views/<name>.sql. `after` names the views that it reads."""
-    return sa.Table(name, VIEWS, *columns, comment=description, info={"published": True, "after": after})
+def view(name: str, description: str, *columns: Column) -> sa.Table:
+    """A published view, defined in sql/views/<name>.sql."""
+    return sa.Table(name, VIEWS, *columns, comment=description, info={"published": True})
 
 
 def like(source: sa.Table, *names: str) -> list[Column]:

@@ -22,12 +22,12 @@ def die_in(victim, before):
         if connection.get_execution_options().get("writes"):
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def arm(run, begin=Run._require_earlier_stages):
-        begin(run)
+    def arm(run, *outcome, begin=Run._record_attempt):
+        begin(run, *outcome)
         if run.stage is victim:
             sa.event.listen(run.warehouse.engine, "commit", die)
 
-    Run._require_earlier_stages = arm
+    Run._record_attempt = arm
     workspace = Workspace.from_environment()
     if victim.name == THROUGH_DAGSTER:
         run_graph(workspace, victim.graph, Span(LAST, LAST))

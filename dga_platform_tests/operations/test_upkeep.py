@@ -1,19 +1,23 @@
 """Backup, restore, retention, the reader's role, the example queries and the dictionary."""
 
 import os
+import subprocess
+from contextlib import closing
 
+import dagster as dg
 import pandas as pd
 import psycopg2
 import pytest
 import sqlalchemy as sa
+import yaml
 
 from dga_platform.errors import UserError
 from dga_platform.warehouse import catalog, state
 from dga_platform.warehouse.migrate import SQL_FOLDER
 from dga_platform.workspace import Workspace
 from dga_platform_tests import postgres
-from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, load_simulation, results, rows
-from dga_platform_tests.operations.processes import ROOT, finished
+from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, lab, load, load_simulation, results, rows
+from dga_platform_tests.operations.processes import BIN, ROOT, finished
 from dga_platform_tests.running import dga, run_stages
 
 
@@ -104,3 +108,64 @@ def test_the_demo_never_replaces_a_folder_that_is_not_its_own(tmp_path):
     with pytest.raises(UserError, match="not a demo's"):
         dga("demo", "--home", tmp_path)
     assert (tmp_path / "mine.csv").exists()
+
+
+def test_a_pilot_is_copied_to_postgresql_whole_and_runs_on(make_workspace, cluster):
+    pilot, url = make_workspace(QUICK), cluster.new_database()
+    load_simulation(pilot, meters=300)
+    run_stages(pilot, LAST - DAY, LAST)
+    dga("alarms", "ack", "SIM Alder T1", "acetylene", "-m", 'a "quote",\nand a line')
+    assert "copied" in dga("db", "copy", url).stdout
+    with pytest.raises(UserError, match="already has tables"):
+        dga("db", "copy", url)
+    production = make_workspace(QUICK, url)
+    for table in catalog.published():
+        pd.testing.assert_frame_equal(rows(production, table.name), rows(pilot, table.name), obj=table.name)
+    for workspace in (production, pilot):
+        load(workspace, "readings", lab("new", [0], c2h2=40))
+        run_stages(workspace, LAST)
+    assert_same(results(production), results(pilot))
+
+
+def test_a_urls_options_hold_and_its_password_is_never_shown(make_workspace, cluster, tmp_path, monkeypatch):
+    url = cluster.new_database()
+    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
+        cursor.execute("CREATE SCHEMA oil")
+    workspace = make_workspace(url=f"{url}{'&' if '?' in url else '?'}options=-csearch_path%3Doil&password=hunter2")
+    assert "hunter2" not in dga("db", "upgrade").output
+    schemas = workspace.warehouse.rows(
+        sa.text("SELECT DISTINCT schemaname FROM pg_tables WHERE tablename = 'readings'")
+    )
+    assert schemas == [("oil",)] and workspace.warehouse.scalar(sa.text("SHOW timezone")) == "UTC"
+    monkeypatch.setenv("PATH", f"{postgres.binaries()}{os.pathsep}{os.environ['PATH']}")
+    dga("db", "backup", tmp_path / "backup")
+    with pytest.raises(UserError, match="already has tables") as refusal:
+        dga("db", "restore", tmp_path / "backup")
+    assert "hunter2" not in str(refusal.value) and (tmp_path / "backup").stat().st_mode & 0o77 == 0
+
+
+def test_a_newer_clients_backup_restores_to_an_older_server(make_workspace, cluster, tmp_path, monkeypatch):
+    """The stand-in adds the line that pg_restore has begun its scripts with since version 17."""
+    newer, real = tmp_path / "pg_restore", postgres.binaries() / "pg_restore"
+    newer.write_text(f"""#!/bin/sh\n{real} "$@" && sed -i '5i SET transaction_timeout = 0;' "${{3#*=}}"\n""")
+    newer.chmod(0o700)
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), str(postgres.binaries()), os.environ["PATH"]]))
+    load(make_workspace(url=cluster.new_database()), "readings", lab("a", [1]))
+    dga("db", "backup", tmp_path / "backup")
+    restored = make_workspace(url=cluster.new_database())
+    dga("db", "restore", tmp_path / "backup")
+    assert len(rows(restored, "readings")) == 1
+
+
+def test_a_new_workspace_is_its_owners_and_any_name_can_be_printed(tmp_path, monkeypatch):
+    monkeypatch.setenv("DGA_HOME", str(tmp_path / "new"))
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    lab("Łódź T1", [1]).to_csv(tmp_path / "Łódź.csv", index=False)
+    done = subprocess.run([BIN / "dga", "import", "readings", tmp_path / "Łódź.csv"], capture_output=True)
+    assert done.returncode == 0 and finished("db", "backup", tmp_path / "backup").returncode == 0
+    assert {(tmp_path / name).stat().st_mode & 0o77 for name in ("new", "new/warehouse.db", "backup")} == {0}
+
+
+def test_dagster_dev_in_a_clone_has_telemetry_off():
+    with dg.instance_for_test(yaml.safe_load((ROOT / "dagster.yaml").read_text())) as instance:
+        assert not instance.telemetry_enabled

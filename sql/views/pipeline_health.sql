@@ -10,7 +10,9 @@ SELECT asset, graph, newest_day, started_at, outcome, error,
         WHEN has_stale_days = 1 OR EXISTS (
             SELECT 1 FROM changes
             WHERE changes.change_id > stages.change_id AND changes.first_day <= stages.newest_day
-                AND (changes.kind = 'meters') = (stages.graph = 'meters')
+                AND CASE stages.graph
+                    WHEN 'meters' THEN changes.kind = 'meters' ELSE changes.kind IN ('readings', 'events', 'units', 'cases')
+                END
         ) THEN 'late data'
     END AS problem
 FROM (

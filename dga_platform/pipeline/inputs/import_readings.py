@@ -76,14 +76,14 @@ def undo_readings(workspace: Workspace, transaction: Transaction, import_id: int
 
 
 def _record(workspace: Workspace, transaction: Transaction, readings: pd.DataFrame) -> None:
-    """A reading whose clock cannot be right also touches the day on which it arrived."""
+    """Year by year. A reading whose clock cannot be right counts from the day on which it arrived."""
     if readings.empty:
         return
     sampled, received = readings["sampled_at"], readings["received_at"]
     is_possible = (sampled >= EARLIEST_CLOCK) & (sampled <= received + pd.Timedelta(days=1))
-    units = readings["unit_id"]
-    first = pd.concat([times.groupby(units).min() for times in (sampled, sampled.where(is_possible, received))])
-    record_changes(transaction, "readings", workspace.day_of(first).rename("first_day").reset_index().drop_duplicates())
+    touched = readings[["unit_id", "source"]].assign(first_day=workspace.day_of(sampled.where(is_possible, received)))
+    first = touched.groupby(["unit_id", "source", touched.first_day.dt.year.rename("year")]).first_day.min()
+    record_changes(transaction, "readings", first.reset_index())
 
 
 def _note_sources(transaction: Transaction, before: pd.DataFrame, added: pd.DataFrame) -> None:

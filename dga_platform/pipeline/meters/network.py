@@ -12,8 +12,8 @@ from dga_platform.meters.factors import FACTORS
 from dga_platform.meters.network import Network
 from dga_platform.meters.profiles import distance_from_pgmpy, node_rows, table_rows
 from dga_platform.pipeline.meters.records import usable_failures
-from dga_platform.pipeline.stage import DAY, Metadata, Run, quarter_cut_off, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.pipeline.stage import DAY, Metadata, Model, Run, quarter_cut_off, stage
+from dga_platform.quality.suites import in_order, within
 from dga_platform.warehouse.database import Reader, Transaction
 from dga_platform.warehouse.registry import StoredModel, Trained, load_model
 from dga_platform.warehouse.tables.meters import (
@@ -28,10 +28,21 @@ from dga_platform.warehouse.tables.meters import (
 log = logging.getLogger(__name__)
 
 NETWORK, SHARES = "meter_network", "meter_fault_shares"
+ROUNDING = 1e-9
 CHECKED_PROFILES = 4
 
 
-@stage(graph="meters", after=["meter_failures"], tables=[METER_NETWORK_DAYS, METER_NETWORK_NODES])
+STORED_NETWORK = Model(
+    "meter_fault_network",
+    "The stored Bayesian network, for each quarter",
+    lambda metrics: pd.json_normalize(metrics.get("candidates", [])).map(
+        lambda each: str(each) if isinstance(each, list) else each
+    ),
+    stored_as=NETWORK,
+)
+
+
+@stage(graph="meters", reads=[METER_FAILURES], writes=[METER_NETWORK_DAYS, METER_NETWORK_NODES, STORED_NETWORK])
 def meter_network(run: Run) -> Metadata:
     """The Bayesian network of meter faults, learned by K2 each quarter with the order and cap that validate best."""
     failure = METER_FAILURES.c
@@ -48,7 +59,7 @@ def meter_network(run: Run) -> Metadata:
     )
     with run.warehouse.write() as transaction:
         transaction.delete(METER_NETWORK_DAYS, run.covers(METER_NETWORK_DAYS.c.day))
-        not_later = Rule("the network saw no later failure", lambda rows: rows.trained_through <= rows.day)
+        not_later = in_order("the network saw no later failure", "trained_through", "day")
         run.insert(transaction, METER_NETWORK_DAYS, days, [not_later])
         for used in _missing_from(transaction, run, METER_NETWORK_NODES):
             nodes = node_rows(load_network(transaction, used))
@@ -56,7 +67,7 @@ def meter_network(run: Run) -> Metadata:
     return {"model": f"{days.name.iloc[-1]} {days.model.iloc[-1]}" if len(days) else "none"}
 
 
-@stage(graph="meters", after=["meter_network"], tables=[METER_PROBABILITIES])
+@stage(graph="meters", reads=[METER_NETWORK_DAYS, STORED_NETWORK], writes=[METER_PROBABILITIES])
 def meter_probabilities(run: Run) -> Metadata:
     """The newest network's smoothed conditional probability tables, as SQL rows and in reports/meter_network.bif."""
     export = run.workspace.reports / "meter_network.bif"
@@ -71,7 +82,9 @@ def meter_probabilities(run: Run) -> Metadata:
             return {"rows written": 0}
         network = load_network(transaction, used)
         sums = [abs(table.sum(axis=-1) - 1).max() for table in network.tables.values()]
-        run.gate.expect("each row of each table sums to 1", all(error < 1e-9 for error in sums))
+        run.gate.require(
+            "network", pd.DataFrame({"error": sums}), [within("each row sums to 1", "error", high=ROUNDING)]
+        )
         transaction.delete(METER_PROBABILITIES)
         tables = (rows.assign(model=used.model) for rows in table_rows(network))
         count = sum(run.insert(transaction, METER_PROBABILITIES, rows) for rows in tables)
@@ -83,7 +96,7 @@ def meter_probabilities(run: Run) -> Metadata:
     return {"rows written": count, "BIF": str(export)}
 
 
-@stage(graph="meters", after=["meter_network"], tables=[METER_FACTOR_INFORMATION, METER_STANDOUTS])
+@stage(graph="meters", reads=[METER_NETWORK_DAYS, METER_FAILURES], writes=[METER_FACTOR_INFORMATION, METER_STANDOUTS])
 def meter_causes(run: Run) -> Metadata:
     """What each factor tells about the fault, and the batches and manufacturers whose mix of faults stands out."""
     found = 0
@@ -94,8 +107,8 @@ def meter_causes(run: Run) -> Metadata:
 
             failures = usable_failures(transaction, used.trained_through)
             run.insert(transaction, METER_FACTOR_INFORMATION, information(failures).assign(model=used.model))
-            within = Rule("a fault's count is within the support", lambda rows: rows.failures <= rows.support)
-            found += run.insert(transaction, METER_STANDOUTS, standouts(failures).assign(model=used.model), [within])
+            supported = in_order("a fault's count is within the support", "failures", "support")
+            found += run.insert(transaction, METER_STANDOUTS, standouts(failures).assign(model=used.model), [supported])
     return {"new standouts": found}
 
 
@@ -139,8 +152,8 @@ def _model(run: Run, name: str, cut_off: pd.Timestamp) -> StoredModel:
         if name == NETWORK:
             profiles = failures[list(FACTORS)].tail(CHECKED_PROFILES).reset_index(drop=True)
             profiles.loc[0, "batch"] = None
-            agrees = distance_from_pgmpy(network, profiles) < 1e-9
-            run.gate.expect("predictions equal pgmpy's variable elimination", agrees)
+            agrees = within("predictions equal pgmpy's variable elimination", "distance", high=ROUNDING)
+            run.gate.require(name, pd.DataFrame({"distance": [distance_from_pgmpy(network, profiles)]}), [agrees])
         return Trained(network.to_bytes(), metrics | {"failures": len(failures), "data_sha256": checksum})
 
     return run.model(name, cut_off, settings, ("meters",), train)

@@ -10,14 +10,15 @@ from dga_platform.meters.factors import FACTORS, LEVELS, RANKS, RUNNING
 from dga_platform.meters.network import Network
 from dga_platform.meters.profiles import top_faults
 from dga_platform.pipeline.inputs.meter_import import newest_revision
-from dga_platform.pipeline.meters.network import load_network, networks_used
+from dga_platform.pipeline.meters.network import STORED_NETWORK, load_network, networks_used
 from dga_platform.pipeline.stage import DAY, ROWS_PER_CHECK, Metadata, Run, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import Rule
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.meters import (
+    METER_NETWORK_DAYS,
     METER_PREDICTION_DAYS,
-    METER_PREDICTIONS,
     METER_PROFILES,
+    METER_RECORDS,
     METER_RUNNING_BANDS,
     METER_SCORED_MONTHS,
     METERS,
@@ -38,7 +39,11 @@ RULES = (
 )
 
 
-@stage(graph="meters", after=["meter_network"], tables=[METER_PREDICTIONS, METER_PROFILES])
+@stage(
+    graph="meters",
+    reads=[METERS, METER_RECORDS, METER_NETWORK_DAYS, STORED_NETWORK],
+    writes=[METER_PROFILES, METER_PREDICTION_DAYS, METER_RUNNING_BANDS, METER_SCORED_MONTHS],
+)
 def meter_predictions(run: Run) -> Metadata:
     """The three likeliest fault categories and types of each meter in service, given that it fails."""
     scored, days = 0, []

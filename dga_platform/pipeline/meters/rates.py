@@ -4,14 +4,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import in_order
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.meters import METER_EXPECTED_FAILURES, METER_FAILURE_RATES, METER_FAILURES, METERS
 
-_WITHIN_THE_BATCH = Rule("no more meters fail than serve", lambda rows: rows.expected_failures <= rows.in_service)
+_WITHIN_THE_BATCH = in_order("no more meters fail than serve", "expected_failures", "in_service")
 
 
-@stage(graph="meters", after=["meter_failures"], tables=[METER_FAILURE_RATES, METER_EXPECTED_FAILURES])
+@stage(graph="meters", reads=[METERS, METER_FAILURES], writes=[METER_FAILURE_RATES, METER_EXPECTED_FAILURES])
 def meter_failure_rates(run: Run) -> Metadata:
     """Failure rates by batch and age, and the failures expected in the next 90 days among the meters in service."""
     from dga_platform.meters.rates import Cohorts

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dga_platform.meters.factors import FACTORS, LEVELS, failure_factors
 from dga_platform.pipeline.inputs.meter_import import newest_revision
 from dga_platform.pipeline.stage import Metadata, Run, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import Rule
 from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Reader
@@ -27,7 +27,7 @@ _LEARNED_FROM_ARE_USABLE = Rule(
 )
 
 
-@stage(graph="meters", tables=[METERS, METER_RECORDS, METER_BATCHES, METER_RECORD_COUNTS])
+@stage(graph="meters", writes=[METERS, METER_RECORDS, METER_BATCHES, METER_RECORD_COUNTS])
 def meter_records(run: Run) -> Metadata:
     """Meter records from `dga import meters` and the inbox, joined by meter and batch, and counted by problem."""
     from dga_platform.pipeline.inputs.raw import take_in
@@ -46,7 +46,7 @@ def meter_records(run: Run) -> Metadata:
     return {"meters": int(kinds.sum())} | {kind: int(kinds.get(kind, 0)) for kind in ("incomplete", "impossible")}
 
 
-@stage(graph="meters", after=["meter_records"], tables=[METER_FAILURES])
+@stage(graph="meters", reads=[METERS], writes=[METER_FAILURES])
 def meter_failures(run: Run) -> Metadata:
     """Each failure's factors, with storage and running time in bands. Natural disasters are marked and set aside."""
     excluded = run.settings.meters.excluded_faults

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.pipeline.meters.network import STORED_NETWORK
 from dga_platform.pipeline.progress import progress_of
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.warehouse import state
@@ -13,11 +14,21 @@ from dga_platform.warehouse.tables.operations import MODELS
 from dga_platform.workspace import Workspace
 
 
-@stage(graph="meters", after=["meter_predictions", "meter_probabilities", "meter_causes", "meter_failure_rates"])
+@stage(
+    graph="meters",
+    reads=[
+        *(
+            tables.METER_NETWORK_DAYS,
+            tables.METER_NETWORK_NODES,
+            tables.METER_FACTOR_INFORMATION,
+            tables.METER_STANDOUTS,
+        ),
+        *(tables.METER_FAILURES, tables.METER_EXPECTED_FAILURES, tables.METER_RECORD_COUNTS, STORED_NETWORK),
+    ],
+)
 def meter_report(run: Run) -> Metadata:
     """reports/meters.html for the newest day: the drawn network, the causes and the worst batches."""
     path = write_meter_report(run.workspace)
-    run.gate.expect("the page was written", path is not None and path.stat().st_size > 0)
     return {"path": str(path)}
 
 
@@ -27,7 +38,7 @@ def write_meter_report(workspace: Workspace) -> Path | None:
     from dga_platform.report.meters import PAGE, MeterFindings, meter_page
 
     with workspace.warehouse.snapshot() as reader:
-        day = progress_of(reader, "meter_predictions").through
+        day = progress_of(reader, "meter_network").through
         if day is None:
             return None
         days, failure, expected = tables.METER_NETWORK_DAYS.c, tables.METER_FAILURES.c, tables.METER_EXPECTED_FAILURES

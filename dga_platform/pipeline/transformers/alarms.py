@@ -8,17 +8,18 @@ from dga_platform.pipeline.notices.outbox import deliver
 from dga_platform.pipeline.progress import judged_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.alarm_journal import journal_alarms, open_episodes
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import in_order
 from dga_platform.series.faulty import EARLIEST_CLOCK
+from dga_platform.warehouse.changes import VERDICTS
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.journal import JOURNAL
-from dga_platform.warehouse.tables.monitoring import ALARM_CONDITIONS, ALARM_UPDATES, ALARMS
+from dga_platform.warehouse.tables.intake import READINGS, UNIT_SOURCES, UNITS
+from dga_platform.warehouse.tables.monitoring import ALARM_CONDITIONS, ALARM_UPDATES
 
 DAYS_PER_STEP = 92
-AFTER_OPENING = Rule("no update precedes its opening", lambda rows: rows.day >= rows.opened_on)
+AFTER_OPENING = in_order("no update precedes its opening", "opened_on", "day")
 
 
-@stage(after=["diagnoses"], tables=[ALARMS, ALARM_UPDATES, JOURNAL])
+@stage(reads=[ALARM_CONDITIONS, UNITS, READINGS, UNIT_SOURCES], writes=[ALARM_UPDATES], redone_by=[VERDICTS])
 def alarms(run: Run) -> Metadata:
     """One episode per unit and cause, with hysteresis. What differs from the journal is added to it, and sent."""
     with run.warehouse.write() as transaction:

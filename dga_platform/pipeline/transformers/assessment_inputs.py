@@ -18,12 +18,18 @@ from dga_platform.pipeline.transformers.history import load_history, named_units
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.units import transformer_of, with_sisters
+from dga_platform.warehouse.changes import SCREENING
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.intake import DEVICE_STATES, EVENTS, IMPORTS, UNITS
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, READING_FLAGS, SEEN_UNITS
 from dga_platform.workspace import Settings
 
+ASSESSED_FROM = [
+    *(CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, SEEN_UNITS, LAB_SAMPLES, SUSPECT_SAMPLES),
+    *(UNITS, EVENTS, DEVICE_STATES, IMPORTS),
+]
+JUDGED_CHANGES = ("readings", "events", "cases", SCREENING)
 UNIT_DAYS_PER_TASK = 4_000
 AS_FIRST_KNOWN = CLEANED_DAYS.c.source == "monitor", CLEANED_DAYS.c.known_on == CLEANED_DAYS.c.day
 
@@ -32,12 +38,22 @@ def assessment_inputs(
     reader: Reader, days: pd.DatetimeIndex, settings: Settings, only: Collection[str] | None = None
 ) -> Iterator[Inputs]:
     """Each unit's days come in order. Units in `only` bring their sister phases, which they are judged beside."""
-    units = _known_units(reader, days)
-    units = units if only is None else units[units.unit_id.isin(with_sisters(only, units.unit_id))]
+    units = _units_asked(reader, days, only)
     for chunk in unit_chunks(units.unit_id, MONITOR_DAYS):
         step = max(UNIT_DAYS_PER_TASK // len(chunk), 1)
         for start in range(0, len(days), step):
             yield _load(reader, units[units.unit_id.isin(chunk)], days[start : start + step], settings)
+
+
+def unit_days_known(reader: Reader, days: pd.DatetimeIndex, only: Collection[str] | None) -> pd.DataFrame:
+    """Each unit and day that is owed a verdict."""
+    pairs = _units_asked(reader, days, only)[["unit_id", "known_from"]].merge(days.to_frame(name="day"), how="cross")
+    return pairs.loc[pairs.day >= pairs.known_from, ["day", "unit_id"]]
+
+
+def _units_asked(reader: Reader, days: pd.DatetimeIndex, only: Collection[str] | None) -> pd.DataFrame:
+    units = _known_units(reader, days)
+    return units if only is None else units[units.unit_id.isin(with_sisters(only, units.unit_id))]
 
 
 def read_lab(reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> LabRecord:

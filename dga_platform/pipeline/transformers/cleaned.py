@@ -1,22 +1,26 @@
 """The cleaning stage. It keeps every unit's whole history, and redoes only what new input touches."""
 
+import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.events import RESTARTS
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.inputs.reading_counts import READINGS_PER_CHUNK, chunks_by_readings, count_readings
 from dga_platform.pipeline.progress import progress_of, record_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import named_units, unit_chunks
 from dga_platform.pipeline.transformers.lab_samples import screen_lab_samples
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import in_order, worded
 from dga_platform.series import cleaning, faulty
 from dga_platform.series.daily import AUXILIARY_COLUMNS
 from dga_platform.warehouse.changes import changes_since, newest_change
 from dga_platform.warehouse.database import Reader, Transaction
-from dga_platform.warehouse.tables.intake import EVENTS, READINGS
+from dga_platform.warehouse.tables.intake import EVENTS, READINGS, UNIT_SOURCES
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import (
     BASELINE_STARTS,
@@ -27,16 +31,19 @@ from dga_platform.warehouse.tables.series import (
 )
 
 READING_COLUMNS = ["unit_id", "sampled_at", "source", "below_limit", "quality", "received_at", "import_id"]
-NOT_FORESEEN = Rule("nothing is known before its day", lambda rows: rows.known_on >= rows.day)
-HAS_REASON = Rule("every flag has a reason", lambda rows: rows.reason.str.len() > 0)
+NOT_FORESEEN = in_order("nothing is known before its day", "day", "known_on")
+HAS_REASON = worded("every flag has a reason", "reason")
 
 
-@stage(after=["readings"], tables=[CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, LAB_SAMPLES, SUSPECT_SAMPLES])
+@stage(
+    reads=[READINGS, UNIT_SOURCES, EVENTS],
+    writes=[CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, LAB_SAMPLES, SUSPECT_SAMPLES, REFERENCE_LEVELS, SEEN_UNITS],
+)
 def cleaned_days(run: Run) -> Metadata:
     """Daily values from trusted readings. Sentinels, dead or stuck monitors and spikes (by Local Outlier Factor) are
     flagged with a reason; the newest jump is kept as unconfirmed; degassing starts a new baseline. Lab samples are
     screened for air, lost gas, swaps, copies and shifted batches."""
-    counts = dict.fromkeys(["days", "flags", "new baselines"], 0)
+    counts = Counter[str]()
     warehouse = run.warehouse
     # The prompt path cleans too, and may have moved on while this waited.
     with warehouse.exclusive("cleaning"):
@@ -47,30 +54,58 @@ def cleaned_days(run: Run) -> Metadata:
         first_days = first_days[first_days <= run.horizon]
         starts = run.first_days_to_redo(first_days.index)
         starts = starts.clip(lower=first_days[starts.index])
-        chunks = list(_chunks(starts, run.horizon))
-        work = (_load(run, warehouse, unit_ids, start) for unit_ids, start in chunks)
-        for (unit_ids, start), result in zip(chunks, run.map(cleaning.clean, work), strict=True):
-            days = run.checked(CLEANED_DAYS, result.days, [NOT_FORESEEN])
-            flags = run.checked(READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
-            baselines = run.checked(BASELINE_STARTS, result.starts, [NOT_FORESEEN])
-            with warehouse.write() as transaction:
-                _forget(transaction, unit_ids, start)
-                counts["days"] += transaction.insert_all(CLEANED_DAYS, days)
-                counts["flags"] += transaction.insert_all(READING_FLAGS, flags)
-                counts["new baselines"] += transaction.insert_all(BASELINE_STARTS, baselines)
-                transaction.insert(REFERENCE_LEVELS, result.references)
+        # Each stretch of a unit's days rests on the one before, so it goes in a later round.
+        stretches = [_stretches(run, *chunk) for chunk in _chunks(run, starts)]
+        for in_round in itertools.zip_longest(*stretches):
+            parts = list(filter(None, in_round))
+            results = run.map(cleaning.clean, (_load(run, warehouse, *part) for part in parts))
+            for part, result in zip(parts, results, strict=True):
+                counts.update(_store(run, part, result))
         with warehouse.write() as transaction:
-            counts |= screen_lab_samples(run, transaction)
-        record_days(warehouse, run.stage.name, run.stage.graph, run.days, run.change_id)
+            counts.update(screen_lab_samples(run, transaction))
+        record_days(warehouse, run.stage.name, run.stage.graph, run.days, run.change_id, run.after)
     return {"units": len(starts), **counts}
 
 
-def _chunks(starts: pd.Series, horizon: pd.Timestamp) -> Iterator[tuple[list[str], pd.Timestamp]]:
+class _Part(NamedTuple):
+    unit_ids: list[str]
+    start: pd.Timestamp
+    end: pd.Timestamp
+
+
+def _chunks(run: Run, starts: pd.Series) -> Iterator[tuple[list[str], pd.Timestamp, int]]:
     """Units with about as much to redo go together, so that one late unit does not send the fleet back with it."""
-    lengths = (horizon - starts).dt.days + cleaning.LOOKBACK_DAYS
+    lengths = (run.horizon - starts).dt.days + cleaning.LOOKBACK_DAYS
     for _, similar in lengths.groupby(lengths.map(lambda days: int(days).bit_length())):
-        for chunk in unit_chunks(similar.index, similar.max()):
-            yield chunk, starts[chunk].min()
+        for units in unit_chunks(similar.index, similar.max()):
+            sizes = count_readings(run.workspace, units, run.horizon - similar.max() * DAY, run.horizon)
+            for chunk in chunks_by_readings(sizes):
+                yield chunk, starts[chunk].min(), sizes[chunk].sum()
+
+
+def _stretches(run: Run, unit_ids: list[str], start: pd.Timestamp, readings: int) -> list[_Part]:
+    """One, unless a single unit has too many readings to hold at once."""
+    if readings <= READINGS_PER_CHUNK:
+        return [_Part(unit_ids, start, run.horizon)]
+    sampled_at = READINGS.c.sampled_at
+    own = sa.select(sampled_at).where(READINGS.c.unit_id.in_(unit_ids), sampled_at >= run.workspace.start_of(start))
+    days = run.workspace.day_of(run.warehouse.read(own.order_by(sampled_at)).sampled_at[::READINGS_PER_CHUNK])[1:]
+    firsts = sorted({start, *days[days <= run.horizon]})
+    return [_Part(unit_ids, first, end - DAY) for first, end in itertools.pairwise([*firsts, run.horizon + DAY])]
+
+
+def _store(run: Run, part: _Part, result: cleaning.Cleaned) -> dict[str, int]:
+    days = run.checked(CLEANED_DAYS, result.days, [NOT_FORESEEN])
+    flags = run.checked(READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
+    baselines = run.checked(BASELINE_STARTS, result.starts, [NOT_FORESEEN])
+    with run.warehouse.write() as transaction:
+        _forget(transaction, part.unit_ids, part.start)
+        transaction.insert(REFERENCE_LEVELS, result.references)
+        return {
+            "days": transaction.insert_all(CLEANED_DAYS, days),
+            "flags": transaction.insert_all(READING_FLAGS, flags),
+            "new baselines": transaction.insert_all(BASELINE_STARTS, baselines),
+        }
 
 
 def _refresh_seen_units(run: Run, transaction: Transaction) -> pd.Series:
@@ -97,8 +132,8 @@ def _first_days(run: Run, transaction: Transaction, unit_ids: Sequence[str]) -> 
     return run.workspace.day_of(found.set_index("unit_id").min(axis=1).dropna())
 
 
-def _readings(run: Run, reader: Reader, unit_ids: list[str], first: pd.Timestamp) -> pd.DataFrame:
-    begin, end = run.workspace.start_of(first), run.workspace.start_of(run.horizon + DAY)
+def _readings(run: Run, reader: Reader, unit_ids: list[str], first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
+    begin, end = run.workspace.start_of(first), run.workspace.start_of(last + DAY)
     sampled_at, received_at = READINGS.c.sampled_at, READINGS.c.received_at
     own = sa.select(*READINGS.c[*READING_COLUMNS, *ppm_columns(), *AUXILIARY_COLUMNS])
     own = own.where(READINGS.c.unit_id.in_(unit_ids))
@@ -120,11 +155,11 @@ def _readings(run: Run, reader: Reader, unit_ids: list[str], first: pd.Timestamp
         beside = mistimed.merge(reader.read(newest.where(*sound)), how="left")
         moments[mistimed.index] = beside.newest.fillna(beside.received_at).to_numpy()
     readings["day"] = run.workspace.day_of(moments)
-    return readings[readings.day.between(first, run.horizon)]
+    return readings[readings.day.between(first, last)]
 
 
-def _load(run: Run, reader: Reader, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
-    readings = _readings(run, reader, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY)
+def _load(run: Run, reader: Reader, unit_ids: list[str], start: pd.Timestamp, end: pd.Timestamp) -> cleaning.Uncleaned:
+    readings = _readings(run, reader, unit_ids, start - cleaning.LOOKBACK_DAYS * DAY, end)
     levels, earlier = REFERENCE_LEVELS.c, REFERENCE_LEVELS.alias().c
     asked = named_units(unit_ids).c
     newest = sa.select(sa.func.max(earlier.day)).where(
@@ -138,7 +173,7 @@ def _load(run: Run, reader: Reader, unit_ids: list[str], start: pd.Timestamp) ->
     events = (
         sa.select(EVENTS.c.unit_id, EVENTS.c.day, EVENTS.c.event)
         .join(SEEN_UNITS, SEEN_UNITS.c.unit_id == EVENTS.c.unit_id)
-        .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, run.horizon.date()))
+        .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, end.date()))
         .where(EVENTS.c.event.in_(RESTARTS))
     )
     return cleaning.Uncleaned(start, readings, reader.read(references), reader.read(events))

@@ -11,8 +11,8 @@ from dga_platform.diagnosis.diagnoser import Diagnoser
 from dga_platform.diagnosis.features import COLUMNS, as_ppm
 from dga_platform.diagnosis.labels import known_labels
 from dga_platform.diagnosis.members import PUBLISHED
-from dga_platform.pipeline.stage import Metadata, Run, quarter_cut_off, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.pipeline.stage import Metadata, Model, Run, quarter_cut_off, stage
+from dga_platform.quality.suites import Rule
 from dga_platform.warehouse.database import Reader, Warehouse
 from dga_platform.warehouse.registry import StoredModel, Trained, load_model
 from dga_platform.warehouse.tables.cases import TRAINING_CASES
@@ -26,6 +26,12 @@ RECIPE = 1
 # The cut-off of a model that has seen only undated cases, which count as known on every day that can be run.
 UNDATED = pd.Timestamp("1999-12-31")
 
+FAULT_VERDICT = Model(
+    VERDICT,
+    "The stored model that names faults, for each quarter",
+    lambda metrics: pd.DataFrame({"verdict": metrics} | metrics.get("members", {})).T.filter(["accuracy", "macro_f1"]),
+)
+
 RULES = (
     Rule("the label is a fault or a merged class", lambda cases: known_labels(cases.fault)),
     Rule("some gas is above zero", lambda cases: (as_ppm(cases) > 0).any(axis=1)),
@@ -36,7 +42,7 @@ def imported_cases(reader: Reader) -> pd.DataFrame:
     return reader.read(sa.select(*(FAULT_CASES.c[column.name] for column in TRAINING_CASES.c)))
 
 
-@stage(after=["readings"], tables=[TRAINING_CASES], is_optional=True)
+@stage(reads=[FAULT_CASES], writes=[TRAINING_CASES], is_optional=True)
 def training_cases(run: Run) -> Metadata:
     """The labelled cases that are fit to learn from. The others are quarantined."""
     cases = imported_cases(run.warehouse)
@@ -48,7 +54,7 @@ def training_cases(run: Run) -> Metadata:
     return {"cases": len(passed), "quarantined": len(cases) - len(passed)}
 
 
-@stage(after=["training_cases"], is_optional=True)
+@stage(reads=[TRAINING_CASES], writes=[FAULT_VERDICT], is_optional=True)
 def fault_model(run: Run) -> Metadata:
     """The three published fault models and the blended verdict, trained whenever the known cases change.
 

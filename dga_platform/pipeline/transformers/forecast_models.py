@@ -3,24 +3,30 @@
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.errors import UserError
+from dga_platform.forecasting import storage
 from dga_platform.forecasting.blend import TRAINING_DAYS, Blend, training_origins
 from dga_platform.forecasting.gassing_backtest import calibrate
-from dga_platform.forecasting.issuing import Publishers
-from dga_platform.forecasting.origins import Forecaster, Origins
+from dga_platform.forecasting.issuing import Forecasters
+from dga_platform.forecasting.origins import Origins
 from dga_platform.forecasting.settings import ForecastSettings, Hyperparameters
 from dga_platform.forecasting.windows import WINDOW
-from dga_platform.pipeline.stage import DAY, Run
+from dga_platform.pipeline.stage import DAY, Model, Run
 from dga_platform.pipeline.transformers.history import load_history
+from dga_platform.quality.suites import present, within
 from dga_platform.series.history import Panel
 from dga_platform.simulation.stretches import calm_stretches
 from dga_platform.units import transformer_of
+from dga_platform.warehouse.changes import of_monitors_since
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.registry import StoredModel, Trained
+from dga_platform.warehouse.registry import StoredModel, Trained, load_model
 from dga_platform.warehouse.tables.forecasts import TUNING_RESULTS
 from dga_platform.warehouse.tables.series import CLEANED_DAYS, SEEN_UNITS
 
@@ -31,6 +37,13 @@ DESIGN = 1
 MOST_TRAINING_UNITS = 120
 MOST_CALIBRATION_UNITS, CALIBRATION_FAULTS = 30, 60
 INPUTS = ("readings", "events")
+MODEL_NAMES = BLEND, GASSING, TUNED = "forecast", "forecast_gassing", "forecast_pcc_lstm"
+FORECASTER = Model(
+    BLEND,
+    "The stored forecasters, for each quarter. The scores are errors over those of no change, by days ahead",
+    lambda metrics: pd.DataFrame({name: each["error_ratio"] for name, each in metrics.get("backtest", {}).items()}).T,
+)
+WEIGHT_RULES = [present("every weight is a number", "largest"), within("no weight has blown up", "largest", high=1e9)]
 
 
 def load_panel(reader: Reader, unit_ids: Sequence[str], day: pd.Timestamp, length: int) -> Panel:
@@ -80,7 +93,42 @@ def untrained_blend(reader: Reader, settings: ForecastSettings, through: pd.Time
     return Blend(settings.candidates, _sizes_to_publish(reader, settings, "fleet", through).get(("", "")))
 
 
-def blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
+def train_forecasters(run: Run, cut_off: pd.Timestamp) -> StoredModel:
+    """Stores any that is missing or out of date, and returns the blend's version."""
+    _gassing_version(run, cut_off)
+    if sizes := _sizes_to_publish(run.warehouse, run.settings.forecast, "unit", cut_off):
+        _tuned_version(run, cut_off, sizes)
+    return _blend_version(run, cut_off)
+
+
+def load_forecasters(reader: Reader, settings: ForecastSettings, cut_off: pd.Timestamp) -> Forecasters:
+    def content(name: str) -> bytes:
+        stored = load_model(reader, name, cut_off)
+        if stored is None or stored.trained_through != cut_off:
+            raise UserError(f"the model {name} through {cut_off:%F} is missing or damaged: run forecast_models first")
+        return stored.content
+
+    tuned = None
+    if "unit" in settings.publish_tuned and tuned_sizes(reader, "unit", cut_off):
+        from dga_platform.forecasting.per_series import PublishedLstm
+
+        tuned = PublishedLstm.from_bytes(content(TUNED))
+    return Forecasters(Blend.from_bytes(content(BLEND)), tuned, json.loads(content(GASSING))["widening"])
+
+
+def _version(
+    run: Run, name: str, cut_off: pd.Timestamp, settings: Mapping[str, Any], train: Callable[[], Trained]
+) -> StoredModel:
+    def check(content: bytes) -> None:
+        arrays = json.loads(content) if name == GASSING else storage.arrays(content)
+        sizes = {part: np.abs(array).max(initial=0) for part, array in arrays.items()}
+        run.gate.require(name, pd.DataFrame({"part": sizes.keys(), "largest": sizes.values()}), WEIGHT_RULES)
+
+    among = [of_monitors_since(cut_off - (TRAINING_DAYS + WINDOW) * DAY)]
+    return run.model(name, cut_off, {"design": DESIGN, **settings}, INPUTS, train, check=check, among=among)
+
+
+def _blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
     blend = untrained_blend(run.warehouse, run.settings.forecast, cut_off)
 
     def train() -> Trained:
@@ -88,11 +136,10 @@ def blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
         return Trained(blend.to_bytes(), blend.metrics)
 
     size = blend.lstm_size and blend.lstm_size._asdict()
-    settings = {"design": DESIGN, "candidates": blend.candidates, "tuned_lstm": size}
-    return run.model("forecast", cut_off, settings, INPUTS, train)
+    return _version(run, BLEND, cut_off, {"candidates": blend.candidates, "tuned_lstm": size}, train)
 
 
-def gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
+def _gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
     """The calibration of the fault's paths."""
 
     def train() -> Trained:
@@ -100,19 +147,11 @@ def gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
         calibration = calibrate(calm_stretches(panel, CALIBRATION_FAULTS))
         return Trained(json.dumps({"widening": calibration.widening}).encode(), calibration.metrics)
 
-    return run.model("forecast_gassing", cut_off, {"design": DESIGN}, INPUTS, train)
+    return _version(run, GASSING, cut_off, {}, train)
 
 
-def publishers(run: Run, cut_off: pd.Timestamp) -> Publishers:
-    widening = json.loads(gassing_version(run, cut_off).content)["widening"]
-    return Publishers(Blend.from_bytes(blend_version(run, cut_off).content), tuned_version(run, cut_off), widening)
-
-
-def tuned_version(run: Run, cut_off: pd.Timestamp) -> Forecaster | None:
-    """The published recipe's networks for the series that have been tuned, if they are chosen to publish."""
-    sizes = _sizes_to_publish(run.warehouse, run.settings.forecast, "unit", cut_off)
-    if not sizes:
-        return None
+def _tuned_version(run: Run, cut_off: pd.Timestamp, sizes: dict[tuple[str, str], Hyperparameters]) -> StoredModel:
+    """The paper's recipe's networks for the series that have been tuned."""
     from dga_platform.forecasting.per_series import PublishedLstm
 
     def train() -> Trained:
@@ -122,5 +161,5 @@ def tuned_version(run: Run, cut_off: pd.Timestamp) -> Forecaster | None:
         reach = {" ".join(series): fitted.reach.round(3) for series, fitted in model.fitted.items()}
         return Trained(model.to_bytes(), {"reason": "chosen by forecast.publish_tuned", "training_error_p80": reach})
 
-    settings = {"design": DESIGN, "sizes": {" ".join(series): size._asdict() for series, size in sizes.items()}}
-    return PublishedLstm.from_bytes(run.model("forecast_pcc_lstm", cut_off, settings, INPUTS, train).content)
+    settings = {"sizes": {" ".join(series): size._asdict() for series, size in sizes.items()}}
+    return _version(run, TUNED, cut_off, settings, train)

@@ -9,11 +9,17 @@ from dga_platform.imputation.gaps import LONGEST_GAP_DAYS, SETTLING_DAYS, WINDOW
 from dga_platform.imputation.settling import Unfilled, closing_units, fills_since
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import load_history, rows_of, seen_units, unit_chunks
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import ascending, in_order
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Reader, Transaction
-from dga_platform.warehouse.tables.series import IMPUTED_VALUES, READING_FLAGS, SEEN_UNITS
+from dga_platform.warehouse.tables.series import (
+    BASELINE_STARTS,
+    CLEANED_DAYS,
+    IMPUTED_VALUES,
+    READING_FLAGS,
+    SEEN_UNITS,
+)
 
 # A fill's first day lies at most this long before the day it settles.
 REACH = (LONGEST_GAP_DAYS + SETTLING_DAYS) * DAY
@@ -21,12 +27,12 @@ REACH = (LONGEST_GAP_DAYS + SETTLING_DAYS) * DAY
 FEW_DAYS = 30 * DAY
 
 RULES = [
-    Rule("the estimate lies inside its band", lambda rows: rows.ppm.between(rows.p10_ppm, rows.p90_ppm)),
-    Rule("the estimate settles after its day", lambda rows: rows.settled_on > rows.day),
+    *ascending("p10_ppm", "ppm", "p90_ppm"),
+    in_order("the estimate settles after its day", "day", "settled_on", or_equal=False),
 ]
 
 
-@stage(after=["cleaned_days"], tables=[IMPUTED_VALUES])
+@stage(reads=[CLEANED_DAYS, BASELINE_STARTS, READING_FLAGS, SEEN_UNITS], writes=[IMPUTED_VALUES], is_optional=True)
 def imputed_values(run: Run) -> Metadata:
     """Estimates with 80% bands for closed gaps in the monitor series, by BPMF with a prior over time."""
     starts = _first_days_to_redo(run)

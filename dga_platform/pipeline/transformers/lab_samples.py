@@ -9,6 +9,7 @@ from dga_platform.pipeline.stage import DAY, Run
 from dga_platform.series import suspects
 from dga_platform.series.baselines import DETECTED
 from dga_platform.series.lab_samples import AIR_COLUMNS, lab_samples
+from dga_platform.warehouse.changes import SCREENING, record_changes
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.intake import EVENTS, READINGS, UNIT_SOURCES
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
@@ -27,7 +28,10 @@ def screen_lab_samples(run: Run, transaction: Transaction) -> dict[str, int]:
     screened = suspects.screen(samples, doubts, treatments)
     detected = (BASELINE_STARTS.c.source == "lab") & (BASELINE_STARTS.c.cause == DETECTED)
     run.bring_up_to_date(transaction, LAB_SAMPLES, samples)
-    run.bring_up_to_date(transaction, SUSPECT_SAMPLES, screened.suspects)
+    # A sample can cast doubt on other units' samples, or lift it.
+    doubted = run.bring_up_to_date(transaction, SUSPECT_SAMPLES, screened.suspects)
+    if len(doubted) and run.progress.through:
+        record_changes(transaction, SCREENING, doubted.groupby("unit_id", as_index=False).agg(first_day=("day", "min")))
     run.bring_up_to_date(transaction, BASELINE_STARTS, screened.starts, detected)
     standing: pd.DataFrame = screened.suspects[screened.suspects.lifted_on.isna()]
     return {"lab samples": len(samples), "suspect lab samples": len(standing.drop_duplicates(["unit_id", "day"]))}

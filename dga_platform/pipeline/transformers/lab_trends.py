@@ -9,15 +9,22 @@ from dga_platform.monitoring.lab_history import LabHistories
 from dga_platform.monitoring.naming import name_mixes
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.pipeline.transformers.assessment_inputs import read_lab, read_reviews
-from dga_platform.pipeline.transformers.fault_model import load_diagnoser
+from dga_platform.pipeline.transformers.fault_model import FAULT_VERDICT, load_diagnoser
 from dga_platform.pipeline.transformers.history import unit_chunks
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.standards.limits import limits_for
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS
+from dga_platform.warehouse.tables.cases import TRAINING_CASES
+from dga_platform.warehouse.tables.intake import EVENTS, UNITS
+from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS, SUSPECT_SAMPLES
+from dga_platform.warehouse.tables.series import BASELINE_STARTS
 
 
-@stage(after=["cleaned_days", "fault_model"], tables=[LAB_TRENDS, GASSING_EVENTS])
+@stage(
+    reads=[LAB_SAMPLES, SUSPECT_SAMPLES, BASELINE_STARTS, EVENTS, UNITS, TRAINING_CASES, FAULT_VERDICT],
+    writes=[LAB_TRENDS, GASSING_EVENTS],
+    is_optional=True,
+)
 def lab_trends(run: Run) -> Metadata:
     """For every lab sample, the rates with their errors and the gas produced so far; and each gassing event, diagnosed
     on its own increment."""

@@ -6,31 +6,44 @@ import sqlalchemy as sa
 from dga_platform.monitoring.measured_outlook import measured_outlook
 from dga_platform.monitoring.ranking import KEY, rank_fleet
 from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS
-from dga_platform.pipeline.progress import published_days
+from dga_platform.pipeline.progress import units_out_of_date
 from dga_platform.pipeline.stage import DAY, Metadata, Run, among, stage
+from dga_platform.pipeline.transformers.assessment_inputs import ASSESSED_FROM, JUDGED_CHANGES
 from dga_platform.pipeline.transformers.diagnoses import assessments
+from dga_platform.pipeline.transformers.fault_model import FAULT_VERDICT
 from dga_platform.pipeline.transformers.history import seen_units
 from dga_platform.pipeline.transformers.status_journal import journal_statuses
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import ascending
+from dga_platform.units import with_sisters
+from dga_platform.warehouse.changes import VERDICTS
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.monitoring import DIAGNOSES, FLEET_RANKING, GAS_ASSESSMENTS, MONITOR_STATES, RANKINGS
+from dga_platform.warehouse.tables.cases import TRAINING_CASES
+from dga_platform.warehouse.tables.intake import READINGS, SUPERSEDED
+from dga_platform.warehouse.tables.journal import NEWS
+from dga_platform.warehouse.tables.monitoring import DIAGNOSES, GAS_ASSESSMENTS, MONITOR_STATES, RANKINGS
+
+OUTLOOK_RULES = [*ascending(*NEXT_LIMIT_DAYS), *ascending(*UPPER_LIMIT_DAYS)]
 
 
-def _in_order(earliest: str, likely: str, latest: str) -> Rule:
-    return Rule(
-        f"{likely} is within its range", lambda rows: ~((rows[earliest] > rows[likely]) | (rows[likely] > rows[latest]))
-    )
-
-
-OUTLOOK_RULES = [_in_order(*NEXT_LIMIT_DAYS), _in_order(*UPPER_LIMIT_DAYS)]
-
-
-@stage(after=["diagnoses"], tables=[FLEET_RANKING, RANKINGS])
+@stage(
+    reads=[
+        DIAGNOSES,
+        GAS_ASSESSMENTS,
+        MONITOR_STATES,
+        *ASSESSED_FROM,
+        TRAINING_CASES,
+        FAULT_VERDICT,
+        READINGS,
+        SUPERSEDED[READINGS.name],
+    ],
+    writes=[RANKINGS, NEWS],
+    redone_by=[VERDICTS],
+)
 def fleet_status(run: Run) -> Metadata:
     """The fleet in order of attention: act, active gassing, then by risk and criticality, with what changed, what to
     do and when to resample. It waits for no forecast."""
-    count = 0
+    count, run.only = 0, None  # one unit's verdict moves the others' ranks
     for days in run.day_groups(len(seen_units(run.warehouse, run.last))):
         with run.warehouse.snapshot() as reader:
             earlier = _day_before(run, reader, days[0] - DAY)
@@ -77,6 +90,11 @@ def _verdicts(
 
 def _day_before(run: Run, reader: Transaction, day: pd.Timestamp) -> list[pd.DataFrame]:
     """Worked out afresh if that day was not run or is stale, so that a day run alone shows the same changes."""
-    if not run.is_prompt and published_days(reader, "diagnoses", run.stage.graph).get(day, True):
-        return [each.diagnoses for each in assessments(run, reader, pd.DatetimeIndex([day]))]
-    return [reader.read(sa.select(*DIAGNOSES.c[*KEY, "status", "fault"]).where(DIAGNOSES.c.day == day.date()))]
+    stale = set() if run.is_prompt else units_out_of_date(reader, "diagnoses", day, JUDGED_CHANGES)
+    afresh = (
+        [] if stale == set() else [each.diagnoses for each in assessments(run, reader, pd.DatetimeIndex([day]), stale)]
+    )
+    if stale is None:
+        return afresh
+    stored = reader.read(sa.select(*DIAGNOSES.c[*KEY, "status", "fault"]).where(DIAGNOSES.c.day == day.date()))
+    return [stored[~stored.unit_id.isin(with_sisters(stale, stored.unit_id))], *afresh]

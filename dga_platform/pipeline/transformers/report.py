@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.notices.health import open_problems
+from dga_platform.pipeline.progress import has_input
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import unit_chunks
 from dga_platform.pipeline.transformers.report_reads import read_details, read_fleet, read_open_alarms
@@ -14,8 +15,18 @@ from dga_platform.report.content import RAW_DAYS, TREND_DAYS, Edition
 from dga_platform.report.folder import publish
 from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
-from dga_platform.warehouse.tables.meters import METERS
-from dga_platform.warehouse.tables.monitoring import RANKINGS
+from dga_platform.warehouse.tables.forecasts import FORECASTS
+from dga_platform.warehouse.tables.intake import EVENTS, READINGS, UNITS
+from dga_platform.warehouse.tables.monitoring import (
+    ALARMS,
+    DIAGNOSES,
+    FLEET_STATUS,
+    GAS_ASSESSMENTS,
+    METHOD_VERDICTS,
+    MONITOR_STATES,
+    RANKINGS,
+)
+from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, READING_FLAGS
 from dga_platform.workspace import Workspace
 
 PASSING = ("overdue", "behind", "late data", "interrupted")
@@ -23,7 +34,12 @@ PASSING = ("overdue", "behind", "late data", "interrupted")
 RAW_ROWS_PER_DAY = 24
 
 
-@stage(after=["fleet_status", "alarms"])
+@stage(
+    reads=[
+        *(FLEET_STATUS, ALARMS, DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, MONITOR_STATES, FORECASTS),
+        *(READINGS, UNITS, EVENTS, CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, IMPUTED_VALUES),
+    ]
+)
 def report(run: Run) -> Metadata:
     """reports/index.html for the newest day: the ranked fleet, and a page of evidence for each unit."""
     path = write_report(run.workspace)
@@ -54,7 +70,7 @@ def write_report(
             min(raw_days, trend_days),
             simulated=state.get(reader, "simulated") is not None,
             problems=problems,
-            has_meter_page=day is None and workspace.warehouse.has_rows(METERS),
+            has_meter_page=day is None and has_input(reader, "meters"),
         )
         fleet = read_fleet(reader, edition.day, is_newest=day is None)
         if fleet.empty:

@@ -7,7 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.gases import ppm_columns
-from dga_platform.pipeline.progress import published_days
+from dga_platform.pipeline.progress import finished_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.history import rows_of
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
@@ -104,7 +104,7 @@ def read_details(reader: Reader, workspace: Workspace, edition: Edition, unit_id
         *forecast["unit_id", "gas", "p10_ppm", "p90_ppm"],
     )
     # An open day has no forecast yet, and shows yesterday's.
-    is_open = day not in published_days(reader, "diagnoses", "transformers").index
+    is_open = day not in finished_days(reader, "diagnoses", "transformers").index
     issued_on = (day - DAY if is_open else day).date()
     return UnitDetails(
         monitor=cleaned("monitor", first),

@@ -5,9 +5,10 @@ import sqlalchemy as sa
 
 from dga_platform.monitoring.assessment import verdicts_only
 from dga_platform.monitoring.due_dates import Request, follow_requests, may_have_request
-from dga_platform.pipeline.progress import published_days
+from dga_platform.pipeline.progress import units_out_of_date
 from dga_platform.pipeline.stage import DAY, Run
-from dga_platform.pipeline.transformers.assessment_inputs import assessment_inputs
+from dga_platform.pipeline.transformers.assessment_inputs import JUDGED_CHANGES, assessment_inputs
+from dga_platform.units import with_sisters
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES
 
@@ -15,17 +16,19 @@ FIRST_LOOK_DAYS = 8
 
 
 def requests_before(run: Run, reader: Reader, first_verdicts: pd.DataFrame) -> dict[str, Request]:
-    """Read from the day before if that is published and fresh. Otherwise each unit is followed back to the day on
+    """Read from the day before where that is finished and fresh. Otherwise each unit is followed back to the day on
     which its request began, so that a day run alone gives the same dates."""
     unit_ids = set(first_verdicts.unit_id[may_have_request(first_verdicts)])
-    is_stale = published_days(reader, "diagnoses", run.stage.graph)
     requests: dict[str, Request] = {}
     earlier: list[pd.DataFrame] = []
     day, length = run.first - DAY, FIRST_LOOK_DAYS
     while unit_ids:
-        if not is_stale.get(day, True) and (stored := _stored(reader, day)) is not None:
-            requests = {unit_id: stored[unit_id] for unit_id in unit_ids & stored.keys()}
-            break
+        stale = units_out_of_date(reader, "diagnoses", day, JUDGED_CHANGES)
+        if stale is not None and (stored := _stored(reader, day)) is not None:
+            sound = unit_ids.difference(with_sisters(stale, unit_ids))
+            requests |= {unit_id: stored[unit_id] for unit_id in sound & stored.keys()}
+            if not (unit_ids := unit_ids - sound):
+                break
         days = pd.date_range(end=day, periods=length, unit="us")
         parts = list(run.map(verdicts_only, assessment_inputs(reader, days, run.settings, unit_ids)))
         parts = [part[part.unit_id.isin(unit_ids)] for part in parts]
@@ -39,7 +42,7 @@ def requests_before(run: Run, reader: Reader, first_verdicts: pd.DataFrame) -> d
 
 
 def _stored(reader: Reader, day: pd.Timestamp) -> dict[str, Request] | None:
-    """None for a day that has no named rules, having been published before there were any."""
+    """None for a day that has no named rules, having been run before there were any."""
     verdict = DIAGNOSES.c
     if not reader.scalar(sa.select(sa.func.count(verdict.rule)).where(verdict.day == day.date())):
         return None

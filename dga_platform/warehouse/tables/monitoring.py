@@ -218,7 +218,6 @@ FLEET_STATUS = view(
     "fleet_status",
     "The ranked fleet on the newest day. Its `change` is against what the journal had shown before this morning",
     *like(FLEET_RANKING),
-    after=["fleet_ranking"],
 )
 
 ALARM_CONDITIONS = table(

@@ -26,15 +26,16 @@ CHANGES = table(
     "changes",
     "What each import, correction or undo touched, so that runs can redo it",
     column("change_id", BIG_INTEGER, "Rises in the order of commit", serial=True),
-    column("kind", TEXT, "The kind of input: readings, events, units, cases or meters"),
-    column("unit_id", TEXT, "The unit touched, for readings and events", optional=True),
+    column("kind", TEXT, "Input: readings, events, units, cases or meters. Or screening, verdicts, or a model's name"),
+    column("unit_id", TEXT, "The unit touched; empty for all", optional=True),
     column("first_day", DAY, "The first day touched; empty for undated input", optional=True),
+    column("source", TEXT, "For readings, monitor or lab. There is then a row for each year touched", optional=True),
     indexes=[["kind", "change_id"]],
 )
 
 STAGE_DAYS = table(
     "stage_days",
-    "The days that each stage has published",
+    "The days that each stage has finished",
     column("asset", TEXT, "The stage", key=True),
     column("day", DAY, "The as-of day", key=True),
     column("change_id", BIG_INTEGER, "The newest change that the stage had seen"),
@@ -49,7 +50,7 @@ STAGE_RUNS = table(
     column("first_day", DAY, "The first day attempted"),
     column("last_day", DAY, "The last day attempted"),
     column("started_at", INSTANT, "When the attempt began"),
-    column("outcome", TEXT, "running (or killed while running), succeeded or failed"),
+    column("outcome", TEXT, "running (or killed while running), succeeded, failed or stopped"),
     column("error", TEXT, "Why it failed", optional=True),
 )
 
@@ -57,13 +58,13 @@ PIPELINE_HEALTH = view(
     "pipeline_health",
     "Whether each stage's tables can be relied on; and a row for each file, source, route or setting with a problem",
     *like(STAGE_RUNS, "asset", "graph"),
-    column("newest_day", DAY, "The newest day that it has published", optional=True),
+    column("newest_day", DAY, "The newest day that it has finished", optional=True),
     *like(STAGE_RUNS, "started_at", "outcome", "error"),
     column(
         "problem",
         TEXT,
         "failed; interrupted (running for 6 hours); overdue (not run for 36 hours); behind (readings are over 2 days "
-        "newer); late data (published days await a rerun); settings, refused file, misplaced file, failing source, "
+        "newer); late data (finished days await a rerun); settings, refused file, misplaced file, failing source, "
         "quiet source, unsent or heartbeat; empty if there is none",
         optional=True,
     ),
@@ -77,12 +78,13 @@ QUALITY_RESULTS = table(
     column("expectation", TEXT, "What was expected, and of which table", key=True),
     column("passed", FLAG, "Whether every row met it"),
     column("failing_rows", INTEGER, "Rows that did not; a row of earlier history counts on the run's first day"),
+    column("checked_rows", INTEGER, "The rows in the newest check", optional=True),
     published=True,
 )
 
 QUARANTINED_ROWS = table(
     "quarantined_rows",
-    "Rows that a quality gate held back while the rest was published",
+    "Rows that a quality gate held back while the rest was stored",
     column("day", DAY, "The as-of day"),
     column("asset", TEXT, "The stage"),
     column("unit_id", TEXT, "The row's unit, if it has one", optional=True),

@@ -122,6 +122,16 @@ IMPORTS = table(
     indexes=[["checksum"], ["header_checksum"]],
 )
 
+COLUMN_MAPPINGS = table(
+    "column_mappings",
+    "The columns named with --column, remembered for later files with the same header",
+    column("import_id", INTEGER, "The import that they were given for; the newest holds", key=True),
+    column("header_key", TEXT, "A checksum of the whole header", key=True),
+    column("header", TEXT, "The column's header", key=True),
+    column("field", TEXT, "What it holds, or ignore"),
+    published=True,
+)
+
 IMPORT_REPEATS = table(
     "import_repeats",
     "Runs of stored rows that a later import also held, and which therefore outlive an undo of the first",

@@ -19,11 +19,13 @@ _READ_OPTIONS = ("decimal", "encoding", "sheet", "unit", "source", "date_order",
 def read_options(function: Callable[..., None]) -> Callable[..., None]:
     """Adds the options for reading any file. These and the command's other read options arrive as `options`."""
 
-    @click.option("--column", multiple=True, metavar="HEADER=FIELD", help="What a column holds: 'Wasserstoff=h2'.")
+    @click.option(
+        "--column", multiple=True, metavar="HEADER=FIELD", help="What a column holds: 'Placa=unit_id', 'Notes=ignore'."
+    )
     @click.option(
         "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if the file leaves doubt."
     )
-    @click.option("--encoding", help="The text encoding, if it is not recognised: cp1251, big5.")
+    @click.option("--encoding", help="The text encoding, if it is guessed wrongly: cp1252, big5.")
     @click.option("--sheet", help="Read only this sheet of a workbook.")
     @functools.wraps(function)
     def with_options(column: tuple[str, ...], **arguments: Any) -> None:
@@ -32,7 +34,7 @@ def read_options(function: Callable[..., None]) -> Callable[..., None]:
         from dga_platform.intake.settings import ReadOptions
 
         if not all("=" in pair for pair in column):
-            raise UserError("--column takes HEADER=FIELD, as in --column 'Wasserstoff=h2'")
+            raise UserError("--column takes HEADER=FIELD, as in --column 'Placa=unit_id'")
         stated = {name: arguments.pop(name) for name in _READ_OPTIONS if name in arguments}
         try:
             options = ReadOptions(columns=dict(pair.rsplit("=", 1) for pair in column), **stated)
@@ -87,15 +89,19 @@ def _import(kind: str, paths: list[Path], options: "ReadOptions", dry_run: bool)
     from dga_platform.pipeline.inputs.imports import import_file
     from dga_platform.workspace import Workspace
 
-    workspace, refusals = Workspace.from_environment(), []
+    workspace, said, refusals = Workspace.from_environment(), [], []
     for path in paths:
         try:
             summary = import_file(workspace, kind, path, options, dry_run=dry_run)
         except UserError as error:
             refusals.append(f"{path} was not loaded: {error}")
             continue
-        explanation = [f"  {line}" for line in summary.explanation] if dry_run else []
-        click.echo("\n".join(summary.lines() + explanation))
+        said += summary.lines()
+        if dry_run:
+            said += [f"  {line}" for line in summary.explanation]
+            said += ["", "# To keep or change this reading, paste into dga.toml:", *summary.mapping, ""]
+    for line in said:  # Only now, so that an output which fails keeps no file from loading.
+        click.echo(line)
     if dry_run:
         click.echo("Dry run: nothing was stored.")
     for refusal in refusals[:-1]:

@@ -7,27 +7,11 @@ import unicodedata
 import pandas as pd
 
 from dga_platform.gases import FAULT_GASES, FAULTS, MAX_PPM, ppm_columns
-from dga_platform.intake.fields import GAS_FIELDS, TIME_NAMES, UNIT, Field, Schema, aliases
+from dga_platform.intake.fields import GAS_FIELDS, SAMPLED_AT, UNIT, Field, Schema
 from dga_platform.intake.gas_rows import blame, with_columns, with_gas_columns
-from dga_platform.intake.names import plain
+from dga_platform.intake.words import aliases, plain, words
 
 _GASES = ppm_columns(FAULT_GASES)
-_LABEL_HEADERS = (
-    "actual fault, fault type, type of fault, fault label, fault class, fault code, label, class, actual, act,"
-    "diagnosis, finding, target, type, 故障类型, 实际故障, 故障类别, 故障性质, 故障, 类别, 标签, 诊断结果"
-)
-CASE_FILES = Schema(
-    "cases",
-    (
-        *GAS_FIELDS[:7],
-        Field("fault", "text", aliases(_LABEL_HEADERS)),
-        UNIT,
-        Field("sampled_on", "day", TIME_NAMES),
-        Field("source", "text", aliases("data source, reference, origin, dataset, 数据来源, 来源")),
-    ),
-    needs=(*((gas,) for gas in _GASES), ("fault",)),
-)
-
 _NAMES = {
     "N": "normal, nf, no fault, no fault indicated, healthy, normal ageing, normal aging, 正常, 无故障, 正常状态",
     "PD": "partial discharge, corona, 局部放电, 局放",
@@ -54,7 +38,8 @@ _CHARACTERS = str.maketrans("溫髙屮過熱電無", "温高中过热电无")
 def _wording(label: str) -> str:
     text = unicodedata.normalize("NFKC", label).lower().translate(_CHARACTERS)
     text = re.sub(r"(?<=\d)\s*(?:°|deg)?\s*c\b", "", text).replace("<", " below ").replace(">", " above ")
-    return plain(re.sub(r"(?<=discharge)s|(?<=fault)s|\bof\b|\bto\b|(?<=fault)\s+t\b", "", text))
+    text = re.sub(r"\btemp\b", "temperature", re.sub(r"\b(?:middle|mid|moderate)\b", "medium", text))
+    return plain(re.sub(r"(?<=discharge)s|(?<=fault)s|\b(?:of|to|and|or)\b|(?<=fault)\s+t\b", "", text))
 
 
 _FAULT_OF = {_wording(name): fault for fault, names in _NAMES.items() for name in aliases(names)}
@@ -74,6 +59,19 @@ def fault_of(label: str) -> str | None:
         named = "/".join(map(str, merged)).split("/")
         return "/".join(fault for fault in FAULTS if fault in named)
     return None
+
+
+CASE_FILES = Schema(
+    "cases",
+    (
+        *GAS_FIELDS[:7],
+        Field("fault", "text", words("fields", "fault"), meaning=fault_of),
+        UNIT,
+        Field("sampled_on", "day", SAMPLED_AT.aliases),
+        Field("source", "text", aliases("data source, reference, origin, dataset, 数据来源, 来源")),
+    ),
+    needs=(*((gas,) for gas in _GASES), ("fault",)),
+)
 
 
 def cases_of(frame: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:

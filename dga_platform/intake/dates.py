@@ -11,9 +11,12 @@ import pyarrow.compute as pc
 from dga_platform.errors import UserError
 from dga_platform.intake.grid import is_filled, matches
 from dga_platform.intake.settings import DateOrder
+from dga_platform.intake.words import plain, words
 
-_MONTH_NAMES = "january,february,march,april,may,june,july,august,september,october,november,december"
-_MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(","), 1) for length in (3, 4, 9)}
+_MONTH_NAMES = [(plain(name), number) for number in range(1, 13) for name in words("months", str(number))]
+_SHORTENED = {(name[:length], number) for name, number in _MONTH_NAMES for length in (3, 4, len(name))}
+# Without "jui", which starts both juin and juillet.
+_MONTHS = {name: number for name, number in _SHORTENED if sum(name == other for other, _ in _SHORTENED) == 1}
 _CLOCK = (
     r"(?:(?:t|[\s,_-]*)\s*(?P<half>上午|下午)?\s*(?P<hour>\d{1,2})[:时点.h](?P<minute>\d{2})分?"
     r"(?:[:.]?(?P<second>\d{2}(?:[.,]\d+)?)秒?)?\s*(?P<meridiem>[ap])?\.?m?\.?"
@@ -24,7 +27,8 @@ _EITHER_ORDER = r"(?P<first>\d{1,2})(?P<mark>[-/.])\s?(?P<middle>\d{1,2})[-/.]\s
 _LAYOUTS = (
     r"(?P<year>\d{4})\s?[-/.年]\s?(?P<month>\d{1,2}|[a-z]{3,9})\s?[-/.月]\s?(?P<day>\d{1,2})\s?[日号]?",
     _EITHER_ORDER,
-    r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?[-/ ]?(?P<month>[a-z]{3,9})\.?,?[-/ ]?(?P<year>\d{4}|\d{2}\b)",
+    r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?[-/ ]?(?:de )?(?P<month>[a-zа-я]{3,10})\.?,?[-/ ]?(?:del? )?"
+    r"(?P<year>\d{4}|\d{2}\b)(?: ?г\.?)?",
     r"(?P<month>[a-z]{3,9})\.?[-/ ](?P<day>\d{1,2})(?:st|nd|rd|th)?,?[-/ ](?P<year>\d{4}|\d{2}\b)",
     r"(?P<year>(?:19|20)\d{2})(?P<month>\d{2})(?P<day>\d{2})",
 )
@@ -34,7 +38,8 @@ _ZONES = {"bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 
 _ZONES |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 _EXCEL_EPOCH_DAYS = 25569
 _NO_DATE = r"(?i)^(?:[-–—/]+|#?n/?a|nat|nan|null|none)$"
-_EARLIEST, _LATEST = (calendar.timegm((year, 1, 1, 0, 0, 0)) for year in (1900, 2200))
+YEARS = (1900, 2200)
+_EARLIEST, _LATEST = (calendar.timegm((year, 1, 1, 0, 0, 0)) for year in YEARS)
 # A few dates against the file's order are typing errors. More than this share means the file mixes both orders.
 _TYPING_ERRORS = 0.01
 
@@ -88,6 +93,8 @@ class Times:
     """datetime64[s]: in UTC where `is_utc`, else as the clock on the wall showed it."""
     is_utc: np.ndarray
     is_unreadable: np.ndarray
+    is_out_of_range: np.ndarray
+    """Unreadable only for its year."""
 
 
 def read_times(cells: pa.Array, order: DateOrder | None) -> Times:
@@ -102,7 +109,13 @@ def read_times(cells: pa.Array, order: DateOrder | None) -> Times:
     is_read = (seconds >= _EARLIEST) & (seconds < _LATEST)
     values = np.where(is_read, seconds, 0).round().astype(np.int64).astype("datetime64[s]")
     values[~is_read] = np.datetime64("NaT", "s")
-    return Times(values, is_utc, is_given & ~is_read)
+    return Times(values, is_utc, is_given & ~is_read, ~is_read & ~np.isnan(seconds))
+
+
+def are_written_dates(cells: pa.Array) -> np.ndarray:
+    """In either order of day and month. Of bare numbers, only those such as 20240311 count."""
+    is_date = np.any([~np.isnat(read_times(cells, order).values) for order in ("day-first", "month-first")], axis=0)
+    return is_date & (~matches(cells, r"^\d+(?:[.,]\d+)?$") | matches(cells, r"^\d{8}$"))
 
 
 def with_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
@@ -127,7 +140,8 @@ def _as_iso(cells: pa.Array) -> np.ndarray | None:
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
-    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
+    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    texts = pc.replace_substring_regex(texts, r"\p{Mn}", "") if matches(texts, "[^ -~]").any() else texts
     for name, hours in _ZONES.items() if matches(texts, r" [a-z]{2,3}t$").any() else ():
         texts = pc.replace_substring_regex(texts, f" {name}$", f"{hours:+03}")
     return pc.replace_substring_regex(texts, _COMPACT_CLOCK, r"\1 \2:\3\4\5")

@@ -14,19 +14,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dga_platform.errors import UserError
-from dga_platform.intake.grid import Block, Sheet
+from dga_platform.intake.grid import MAX_LINE_CHARACTERS, Block, Sheet
 
 BLOCK_CHARACTERS = 6_000_000
-MAX_LINE_CHARACTERS = 100_000
 HEAD_BYTES = 1 << 20
 MAX_LINES_IN_A_CELL = 50
-USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
 def delimited_sheet(path: Path, encoding: str | None, recognised: Callable[[list[str]], int]) -> Sheet:
     """`recognised` counts the known headers in a row: the separator is the one that reveals the most."""
-    encoding = encoding or _encoding(path)
+    sample = _sample(path)
+    is_guess = not encoding and not sample.isascii()
+    encoding = encoding or chardet.detect(sample, max_bytes=len(sample), prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise UserError("it is not CSV, Excel or Parquet; if it is text, name its encoding with --encoding")
+    is_guess &= not encoding.lower().startswith("utf")
+    remarks = (f"text read as {encoding}; if names look wrong, undo this and give --encoding",) if is_guess else ()
     head = next(_texts(path, encoding, 200_000), "").split("\n", 100)[:100]
     uses = Counter(character for line in head for character in line)
 
@@ -35,16 +39,16 @@ def delimited_sheet(path: Path, encoding: str | None, recognised: Callable[[list
 
     separator = max(SEPARATORS, key=merit)
     description = f"{encoding} text separated by {SEPARATORS[separator]}"
-    return Sheet("", partial(_blocks, path, encoding, separator), description, separator)
+    return Sheet("", partial(_blocks, path, encoding, separator), description, separator, remarks)
 
 
-def _encoding(path: Path) -> str:
+def _sample(path: Path) -> bytes:
+    """The first stretch of the file that is not plain ASCII, which says nothing of an encoding."""
     with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    encoding = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=USUAL_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise UserError("it is not CSV, Excel or Parquet; if it is text, name its encoding with --encoding")
-    return encoding
+        first = stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
+        while stretch and stretch.isascii() and b"\0" not in stretch:
+            stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
+    return stretch or first
 
 
 def _texts(path: Path, encoding: str, size: int) -> Iterator[str]:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dga_platform.intake.fields import QUANTITIES, QUANTITY_COLUMNS
-from dga_platform.intake.names import gas_header, is_concentration, measure_scale
+from dga_platform.intake.names import PER_CENT, gas_header, is_concentration, measure_scale
 from dga_platform.intake.numerals import limit_text
 
 
@@ -38,7 +38,7 @@ def _spread(frame: pd.DataFrame) -> pd.DataFrame:
 
     scale = frame["measure"].map({name: measure_scale(name) for name in frame["measure"].dropna().unique()})
     scale = scale.astype(float)
-    is_share = (scale == 1e4) & ~gas.isin([name for name in QUANTITIES if is_concentration(name, 1e4)])
+    is_share = (scale == PER_CENT) & ~gas.isin([name for name in QUANTITIES if is_concentration(name, PER_CENT)])
     is_unknown = frame["measure"].notna() & scale.isna()
     frame = blame(frame, is_share | is_unknown, "'" + frame["measure"] + "' is not a concentration such as ppm")
     scale = scale.fillna(frame["gas"].map({name: header.scale for name, header in headers.items()}).astype(float))

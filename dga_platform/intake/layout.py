@@ -1,21 +1,22 @@
-"""Finding the header in a sheet, and which column holds which field."""
+"""Finding the header in a sheet."""
 
+import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from dga_platform.errors import UserError
-from dga_platform.intake.fields import GAS_MEASURE, GAS_NAME, GAS_VALUE, UNIT, Field, Schema
+from dga_platform.intake.choices import choose, unread
+from dga_platform.intake.evidence import Evidence, gather
+from dga_platform.intake.fields import Schema
 from dga_platform.intake.grid import MAX_COLUMNS
-from dga_platform.intake.names import gas_header, is_concentration, measure_scale, plain
-from dga_platform.intake.vocabulary import IGNORE, Column, Vocabulary
+from dga_platform.intake.names import gas_header, is_concentration, measure_scale
+from dga_platform.intake.vocabulary import Column, Vocabulary
+from dga_platform.intake.words import plain
 
 HEAD_ROWS = 100
 HEADER_CANDIDATES = 5
-_VAGUE_UNIT_NAMES = ("id", "name", "tag", "编号", "名称")
-_TIME_OF_DAY = re.compile(r"(?:[上下]午\s*)?\d{1,2}:\d{2}(?::\d{2}(?:\.\d+)?)?\s*(?:[ap]m|z|[+-][\d:]+)?", re.I)
 _NUMBER_OR_DATE = re.compile(r"^[<>\-\s]*\d|\d{4}")
+_FIGURE = re.compile(r"[<>\d\s.,:/+-]+")
 _UNDER_A_HEADER = re.compile(r"[(\[].*|[-–—=:]+|kv|t|kg|years|°c|utc|[dmy]{2,4}[-/.][dmy]{2}.*", re.I)
 
 
@@ -24,40 +25,57 @@ class NoTable(UserError):
 
 
 @dataclass(frozen=True)
+class Head:
+    """The first rows of a sheet that are not blank."""
+
+    rows: list[list[str]]
+    lines: list[int]
+    is_whole: bool
+
+    @property
+    def candidates(self) -> list[list[str]]:
+        """The rows that may be the header."""
+        return self.rows[:HEAD_ROWS]
+
+
+@dataclass(frozen=True)
 class Layout:
     header: list[str]
+    header_key: str
     header_line: int
     last_header_line: int
     columns: list[Column]
+    evidence: list[Evidence]
+    unread: list[Evidence]
+    """Without the columns that the user set aside."""
 
     @property
     def parts(self) -> list[str]:
         return list(dict.fromkeys(column.part for column in self.columns if column.field.kind == "gas")) or [""]
 
-    @property
-    def ignored(self) -> list[str]:
-        used = {index for column in self.columns for index in (column.index, column.clock_index)}
-        return [" ".join(name.split()) for index, name in enumerate(self.header) if name and index not in used]
+
+def header_key(row: list[str]) -> str:
+    """The same for files with the same header."""
+    return hashlib.sha256("|".join(map(plain, row)).rstrip("|").encode()).hexdigest()
 
 
-def find_layout(rows: list[list[str]], lines: list[int], vocabulary: Vocabulary) -> Layout:
-    """`rows` are the first of a sheet. The header is the first of those that give the most fields."""
-    counts = [vocabulary.count(row) for row in rows]
-    if not any(counts):
-        raise NoTable(_missing(vocabulary.schema, next(iter(vocabulary.schema.needs), ()), []))
+def find_layout(head: Head, vocabulary: Vocabulary) -> Layout:
+    """The header is the first of the rows that give the most fields."""
+    counts = [vocabulary.count(row) for row in head.candidates]
+    likeliest = sorted(range(len(counts)), key=lambda at: -counts[at])[:HEADER_CANDIDATES]
     layouts, failures = [], []
-    for at in sorted(range(len(rows)), key=lambda at: -counts[at])[:HEADER_CANDIDATES]:
+    for at in [at for at in likeliest if counts[at] and 2 * counts[at] >= max(counts)]:
         try:
-            layouts += [_layout_at(at, rows, lines, vocabulary)] if 2 * counts[at] >= max(counts) else []
+            layouts.append(_layout_at(at, head, vocabulary))
         except NoTable as error:
-            failures.append(error)
+            failures.append(str(error))
     if not layouts:
-        raise failures[0]
+        raise NoTable(_other_cause(head, vocabulary) or next(iter(failures), _nothing_known(head, vocabulary.schema)))
     return max(layouts, key=lambda layout: (len({column.field for column in layout.columns}), -layout.header_line))
 
 
-def _layout_at(at: int, rows: list[list[str]], lines: list[int], vocabulary: Vocabulary) -> Layout:
-    width = len(rows[at])
+def _layout_at(at: int, head: Head, vocabulary: Vocabulary) -> Layout:
+    rows, width = head.rows, len(head.rows[at])
     if width > MAX_COLUMNS:
         raise UserError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
     padded = [[cell.strip() for cell in row[:width]] + [""] * (width - len(row)) for row in rows]
@@ -65,24 +83,43 @@ def _layout_at(at: int, rows: list[list[str]], lines: list[int], vocabulary: Voc
     has_second_row = at + 1 < len(rows) and _continues_header(padded[at + 1], vocabulary)
     below = padded[at + 1] if has_second_row else [""] * width
     header = [own or upper or lower for own, upper, lower in zip(padded[at], above, below, strict=True)]
-    body = padded[at + 1 + has_second_row :]
+    body = [row for row in padded[at + 1 + has_second_row :] if row != padded[at]]
 
-    found = [vocabulary.find(index, name) or vocabulary.find(index, below[index]) for index, name in enumerate(header)]
-    columns = [column for column in found if column]
-    columns = _with_measures(_with_measures(columns, below), above)
-    columns = _choose_gases(columns, above, header) + _choose_others(columns, body, vocabulary.schema)
-    columns = _one_shape(columns)
-    columns += _vaguely_named_unit(columns, header, body, vocabulary)
+    evidence = gather(header, body, head.is_whole)
+    found = [vocabulary.find(each.index, each.header, below[each.index]) for each in evidence]
+    suggested = _with_measures(_with_measures([column for column in found if column], below), above)
+    columns = choose(suggested, evidence, above, vocabulary)
     names = {column.field.name for column in columns}
     for group in vocabulary.schema.needs:
         if not names.intersection(group):
             raise NoTable(_missing(vocabulary.schema, group, header))
-    return Layout(header, lines[at], lines[at + has_second_row], sorted(columns, key=lambda column: column.index))
+    lines = head.lines[at], head.lines[at + has_second_row]
+    return Layout(header, header_key(rows[at]), *lines, columns, evidence, unread(columns, evidence, vocabulary))
+
+
+def _other_cause(head: Head, vocabulary: Vocabulary) -> str | None:
+    """Why no header was found, if not for want of a known name."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in head.rows]
+    for row in filled[:HEAD_ROWS]:
+        if len(row) == 1 and vocabulary.count(re.split(r"[,;\t|]", row[0])) > 1 and max(map(len, filled)) == 1:
+            return "each row is a line of CSV in one cell; split it (Text to Columns), or load the CSV file itself"
+    for row, line in zip(head.rows[HEAD_ROWS:], head.lines[HEAD_ROWS:], strict=True):
+        if vocabulary.count(row) > 1:
+            return f"its header is on line {line}, and must be within the first {HEAD_ROWS} rows; delete some above it"
+    if filled and all(2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in row) > len(row) for row in filled[:3]):
+        return "it has no header: add a first line that names the columns, as in unit,date,H2,CH4,C2H6,C2H4,C2H2"
+    return None
+
+
+def _nothing_known(head: Head, schema: Schema) -> str:
+    widest = max(head.candidates, key=lambda row: sum(map(bool, row)), default=[])
+    beyond = "" if head.is_whole else f" (the header must be within the first {HEAD_ROWS} rows)"
+    return _missing(schema, next(iter(schema.needs), ()), widest) + beyond
 
 
 def _missing(schema: Schema, group: tuple[str, ...], header: list[str]) -> str:
     wanted = "a gas" if "h2_ppm" in group and len(group) > 1 else " or ".join(group) or schema.title
-    seen = f" among {', '.join(repr(name[:30]) for name in header[:15] if name)}" if header else ""
+    seen = f" among {', '.join(repr(name[:40]) for name in header[:40] if name)}" if header else ""
     return (
         f"found no column for {wanted}{seen}, as {schema.title} need;"
         f" name it with --column 'HEADER={next(iter(group), 'FIELD')}' ([intake.columns] in dga.toml)"
@@ -109,98 +146,3 @@ def _with_measures(columns: list[Column], row: list[str]) -> list[Column]:
         if is_concentration(column.field.name.removesuffix("_ppm"), scale):
             kept.append(replace(column, scale=scale) if scale else column)
     return kept
-
-
-def _choose_gases(columns: list[Column], above: list[str], header: list[str]) -> list[Column]:
-    gases = [column for column in columns if column.field.kind == "gas" and column.field is not GAS_VALUE]
-    mapped = {(column.field, column.part) for column in gases if column.rank < 0}
-    gases = [column for column in gases if column.rank < 0 or (column.field, column.part) not in mapped]
-    gases = _without_doubtful_parts(gases)
-    if _repeated(gases):  # Perhaps the row above names a phase over each run of gases.
-        groups = [next((name for name in reversed(above[: column.index + 1]) if name), "") for column in gases]
-        grouped = [_in_group(column, group) for column, group in zip(gases, groups, strict=True)]
-        named = [column for column in grouped if column]
-        if named and not _repeated(named):
-            return named if len({column.part for column in named}) > 1 else [replace(c, part="") for c in named]
-        gap = next((index for index in range(gases[0].index, len(header)) if not header[index]), len(header))
-        gases = [column for column in gases if column.index < gap]  # What stands beyond a gap is another table.
-    if pair := _repeated(gases):
-        first, second = pair
-        raise UserError(
-            f"columns {first.index + 1} ({first.header!r}) and {second.index + 1} ({second.header!r}) both hold"
-            f" {first.field.name}; rename one, as in 'A: {first.header}', or drop it with --column 'HEADER={IGNORE}'"
-        )
-    return gases
-
-
-def _in_group(column: Column, group: str) -> Column | None:
-    """None under a heading such as "Limits"."""
-    return replace(column, part=" ".join(group.split())) if gas_header(f"{group} H2") else None
-
-
-def _without_doubtful_parts(gases: list[Column]) -> list[Column]:
-    """Words beside a gas's name are a phase ("H2 phase A") only if they set whole runs of gases apart."""
-    sure = [column for column in gases if column.rank <= 0]
-    doubtful: dict[str, list[Column]] = defaultdict(list)
-    for column in gases:
-        if column.rank > 0:
-            doubtful[column.part].append(column)
-    fields = [{column.field for column in run} for run in doubtful.values()]
-    if not sure and len(fields) > 1 and all(run & fields[0] for run in fields):
-        return gases
-    taken = {column.field for column in sure}
-    return sure + [replace(c, part="") for run in doubtful.values() for c in run if c.field not in taken]
-
-
-def _repeated(columns: list[Column]) -> tuple[Column, Column] | None:
-    seen: dict[tuple[Field, str], Column] = {}
-    for column in columns:
-        if (first := seen.setdefault((column.field, column.part), column)) is not column:
-            return first, column
-    return None
-
-
-def _choose_others(columns: list[Column], body: list[list[str]], schema: Schema) -> list[Column]:
-    def mostly(column: Column, test: Callable[[str], object]) -> bool:
-        cells = [row[column.index] for row in body if row[column.index]]
-        return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
-
-    chosen: dict[Field, Column] = {}
-    clocks: dict[Field, int] = {}
-    for column in sorted(columns, key=lambda column: (column.rank, column.index)):
-        is_beside_date = column.field in chosen and plain(column.header) in ("time", "时间")
-        is_clock = _TIME_OF_DAY.search if is_beside_date else _TIME_OF_DAY.fullmatch
-        if column.field.kind == "time" and mostly(column, is_clock):
-            clocks.setdefault(column.field, column.index)
-        elif column.field.name == "unit_id" and mostly(column, measure_scale):  # "Unit" as in ppm
-            if GAS_MEASURE in schema.fields:
-                chosen.setdefault(GAS_MEASURE, replace(column, field=GAS_MEASURE))
-        elif column.field.kind != "gas" or column.field is GAS_VALUE:
-            chosen.setdefault(column.field, column)
-    return [replace(column, clock_index=clocks.get(field)) for field, column in chosen.items()]
-
-
-def _vaguely_named_unit(
-    columns: list[Column], header: list[str], body: list[list[str]], vocabulary: Vocabulary
-) -> list[Column]:
-    """A column such as "ID" may name samples or units. It names units if its values, or the times, repeat."""
-    times = [column for column in columns if column.field.kind == "time"]
-    if not times or any(column.field is UNIT for column in columns):
-        return []
-    moments = [(row[times[0].index], row[times[0].clock_index or times[0].index]) for row in body]
-    for index, name in enumerate(header):
-        values = [row[index] for row in body if row[index]]
-        if plain(name) in _VAGUE_UNIT_NAMES and values and not vocabulary.is_ignored(name):
-            are_names = not all(value.isdigit() for value in values)
-            if 2 * len(set(values)) <= len(values) or (are_names and 2 * len(set(moments)) <= len(moments)):
-                return [Column(index, name, UNIT)]
-    return []
-
-
-def _one_shape(columns: list[Column]) -> list[Column]:
-    """Either a column per gas or a row per gas."""
-    per_gas = {GAS_NAME, GAS_VALUE, GAS_MEASURE}
-    has_gas_columns = any(column.field.kind == "gas" and column.field is not GAS_VALUE for column in columns)
-    if has_gas_columns or not {GAS_NAME, GAS_VALUE} <= {column.field for column in columns}:
-        return [column for column in columns if column.field not in per_gas]
-    return columns

@@ -3,30 +3,35 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 
-_SPELLINGS = {
-    "h2": "hydrogen 氢气 氢",
-    "ch4": "methane 甲烷",
-    "c2h6": "ethane 乙烷",
-    "c2h4": "ethylene ethene 乙烯",
-    "c2h2": "acetylene ethyne 乙炔",
-    "co": "carbonmonoxide 一氧化碳",
-    "co2": "carbondioxide c02 二氧化碳",
-    "o2": "oxygen 氧气 氧",
-    "n2": "nitrogen 氮气 氮",
-    "h2o": "water moisture 微水 水分",
-}
-_GAS_OF = {name: gas for gas, names in _SPELLINGS.items() for name in (gas, *names.split())}
-_CHINESE = "|".join(sorted((name for name in _GAS_OF if not name.isascii()), key=len, reverse=True))
-_WORD = re.compile(rf"carbon[\s_-]*(?:mon|di)oxide|{_CHINESE}|[a-z0-9]+|(?:(?!{_CHINESE})[^\W_a-z0-9])+", re.I)
+from dga_platform.intake.fields import QUANTITIES
+from dga_platform.intake.words import is_one_of, mentions, plain, words
+
+_SPELLINGS = {gas: [plain(name) for name in words("gases", gas)] for gas in QUANTITIES}
+_GAS_OF = {name: gas for gas, names in _SPELLINGS.items() for name in (gas, *names)}
+_LONG_NAMES = [name for name in _GAS_OF if name.isalpha() and len(name) > 3]
+_CHINESE = "|".join(sorted((name for name in _GAS_OF if name >= "\u4e00"), key=len, reverse=True))
+_WORD = re.compile(rf"{_CHINESE}|[^\W_\u4e00-\u9fff]+|(?:(?!{_CHINESE})[\u4e00-\u9fff])+")
+_MOST_WORDS_IN_A_NAME = 4
+# Formulas are often typed with the Cyrillic letters that look the same.
+_LATIN = str.maketrans("сно", "cho")
+# How alike a word and a gas's name must be, from 0 to 1, for the word to be that gas, and to be asked about.
+_SAME, _NEAR = 0.87, 0.7
+PER_CENT = 1e4
 _MEASURES = (
-    (re.compile(r"ppm[vw]?(?![a-z])|[μu]l\s*[/_]?\s*l(?![a-z])|mg\s*/\s*(?:kg|l)|×?10[-−]6", re.I), 1.0),
+    (
+        re.compile(
+            r"ppm[vw]?(?![a-z])|[μu]l\s*[/_]?\s*l(?![a-z])|mg\s*/\s*(?:kg|l)|×?10[-−]6|мкл\s*/\s*л|г\s*/\s*т", re.I
+        ),
+        1.0,
+    ),
     (re.compile(r"ppbv?(?![a-z])|nl\s*/\s*l", re.I), 1e-3),
     (re.compile(r"ml\s*/\s*l", re.I), 1e3),
-    (re.compile(r"(?:vol\.?\s*)?%(?:\s*vol)?|per\s*cent|pct", re.I), 1e4),
+    (re.compile(r"(?:vol\.?\s*)?%(?:\s*(?:vol|об))?|об\.?\s*%|per\s*cent|pct", re.I), PER_CENT),
 )
+_OTHER_MEASURE = re.compile(r"°|%|[(\[]\s*(?:k?v|k?a|m?va|[km]?w|bar|k?pa|kg|t|c|h)\s*[)\]]|[(\[][^)\]]*/", re.I)
 _FILLER = re.compile(r"gas|dissolved|concentration|conc|content|value|in|oil|v|含量|浓度|气体|油中", re.I)
 # Columns computed from a gas, or about it, are not its concentration.
 _DERIVED = re.compile(
@@ -46,11 +51,7 @@ class GasHeader:
     """What is left of the header, such as a phase."""
     is_prefixed: bool
     """Whether a colon set the part off, which leaves no doubt that it is one."""
-
-
-def plain(text: str) -> str:
-    """Text without the differences that people don't mean: case, width, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+    is_respelt: bool
 
 
 def header_keys(header: str) -> tuple[str, str]:
@@ -65,40 +66,105 @@ def measure_scale(text: str) -> float | None:
     return next((scale for pattern, scale in _MEASURES if pattern.fullmatch(text)), None)
 
 
+def stated_scale(header: str) -> float | None:
+    """The factor to ppm of the first measure in a header."""
+    text = unicodedata.normalize("NFKC", header)
+    return next((scale for pattern, scale in _MEASURES if pattern.search(text)), None)
+
+
+def names_other_measure(header: str) -> bool:
+    """Such as degrees, kV or mg KOH/g."""
+    return stated_scale(header) in (None, PER_CENT) and bool(_OTHER_MEASURE.search(header))
+
+
 def is_concentration(gas: str, scale: float | None) -> bool:
     """Per cent is a concentration for air only: for fault gases it is a share, for water a saturation."""
-    return scale != 1e4 or gas in ("o2", "n2")
+    return scale != PER_CENT or gas in ("o2", "n2")
 
 
-def _respelt(word: str) -> str:
-    """Mends a slip such as "Acetyline", unless it is near two gases: one letter parts ethane from ethene."""
-    near = get_close_matches(plain(word), _GAS_OF, cutoff=0.87) if len(word) > 4 and plain(word) not in _GAS_OF else []
-    return near[0] if len({_GAS_OF[name] for name in near}) == 1 else word
+def _words(name: str) -> list[str]:
+    """Without measures, and with a gas's name as one word, as in "dióxido de carbono" and "C2 H2"."""
+    for pattern, _ in _MEASURES:
+        name = pattern.sub(" ", name)
+    found, joined = _WORD.findall(name), []
+    while found:
+        lengths = range(min(len(found), _MOST_WORDS_IN_A_NAME), 1, -1)
+        length = next((length for length in lengths if _is_one_name(found[:length])), 1)
+        joined.append("".join(found[:length]))
+        found = found[length:]
+    return joined
+
+
+def _is_one_name(run: list[str]) -> bool:
+    if run[-1].isdigit():  # "CO 2" may be the second phase's CO
+        return not _gas_of(run[0]) and _gas_of("".join(run)) is not None
+    is_slip = len(run) == 2 and min(map(len, run)) > 4 and not any(map(_gas_of, run)) and _respelt("".join(run))
+    return bool(is_slip or _gas_of("".join(run)))
+
+
+def _gas_of(word: str) -> str | None:
+    return _GAS_OF.get(plain(word)) or _GAS_OF.get(plain(word).translate(_LATIN))
+
+
+def _one_slip_apart(one: str, other: str) -> bool:
+    """A letter more, less or changed, or two swapped."""
+    at = next((at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), None)
+    if at is None:
+        return abs(len(one) - len(other)) == 1
+    one, other = one[at:], other[at:]
+    return one[1:] in (other, other[1:]) or one == other[1:] or one[1::-1] + one[2:] == other
+
+
+@lru_cache(maxsize=4096)
+def _respelt(word: str) -> str | None:
+    """The gas of a slip such as "Acetyline", unless it is as near to two: one letter parts ethane from ethene."""
+    word = plain(word)
+    if len(word) <= 4 or not word.isalpha() or is_one_of(word, "unread", "other_substances"):
+        return None
+    slips = [name for name in _LONG_NAMES if len(name) > 5 and _one_slip_apart(word, name)]
+    near = {_GAS_OF[name] for name in slips or get_close_matches(word, _LONG_NAMES, n=9, cutoff=_SAME)}
+    return near.pop() if len(near) == 1 else None
+
+
+def gases_named(header: str) -> set[str]:
+    """Also in a header that is no concentration, such as "CH4/H2" or "H2 limit"."""
+    return {gas for word in _words(unicodedata.normalize("NFKC", header[:200])) if (gas := _gas_of(word))}
+
+
+def nearest_gases(header: str) -> list[str]:
+    """The gases whose name or formula a header resembles, nearest first."""
+    parts = [plain(word) for word in _words(unicodedata.normalize("NFKC", header[:200].rpartition(":")[2]))]
+    likeness = [
+        (SequenceMatcher(None, word, name).ratio(), gas)
+        for word in {*parts, "".join(parts)}
+        for name, gas in _GAS_OF.items()
+    ]
+    return list(dict.fromkeys(gas for ratio, gas in sorted(likeness, reverse=True) if ratio >= _NEAR))
 
 
 @lru_cache(maxsize=4096)
 def gas_header(header: str) -> GasHeader | None:
-    if len(header) > 200:
+    if len(header) > 200 or not any(map(str.isalpha, header)):
         return None
     prefix, _, name = unicodedata.normalize("NFKC", header).rpartition(":")
     if not name.strip():
         prefix, name = "", prefix
-    scale = None
-    for pattern, factor in _MEASURES:
-        name, found = pattern.subn(" ", name)
-        if found and scale is None:
-            scale = factor
-    words = _WORD.findall(name)
-    words = [_respelt(word) for word in words]
-    gases = {_GAS_OF[plain(word)] for word in words if plain(word) in _GAS_OF}
-    rest = [word for word in words if plain(word) not in _GAS_OF and not _FILLER.fullmatch(word)]
-    if len(gases) != 1 or _DERIVED.search(name) or _DERIVED.fullmatch(prefix.strip()):
+    scale, found = stated_scale(name), _words(name)
+    exact = {gas for word in found if (gas := _gas_of(word))}
+    gases = exact or {gas for word in found if (gas := _respelt(word))}
+    without_measures = _MEASURES[0][0].sub(" ", name)
+    if len(gases) != 1 or _DERIVED.search(without_measures) or _DERIVED.fullmatch(prefix.strip()):
         return None
-    gas = gases.pop()
-    if not is_concentration(gas, scale):
+    (gas,) = gases
+    if not is_concentration(gas, scale) or (not exact and mentions(name, "unread", "other_numbers")):
         return None
     # Beside the formula, a name may be spelt worse still.
-    rest = [word for word in rest if not get_close_matches(plain(word), _SPELLINGS[gas].split(), cutoff=0.8)]
+    rest = [
+        word
+        for word in found
+        if not (_gas_of(word) or _FILLER.fullmatch(word) or _respelt(word) == gas)
+        if not get_close_matches(plain(word), _SPELLINGS[gas], cutoff=0.8)
+    ]
     if prefix.strip():
-        return None if rest else GasHeader(gas, scale, " ".join(prefix.split()), is_prefixed=True)
-    return GasHeader(gas, scale, " ".join(rest), is_prefixed=False)
+        return None if rest else GasHeader(gas, scale, " ".join(prefix.split()), True, not exact)
+    return GasHeader(gas, scale, " ".join(rest), False, not exact)

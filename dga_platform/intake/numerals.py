@@ -11,17 +11,19 @@ import pyarrow.compute as pc
 
 from dga_platform.errors import UserError
 from dga_platform.intake.grid import is_filled, matches
-from dga_platform.intake.names import plain
+from dga_platform.intake.words import plain
 
+UNSAVED_FORMULA = "#FORMULA"
 _NOT_MEASURED = {"", "na", "nan", "null", "none", "nm", "nt", "notmeasured", "nottested", "missing", "未测", "未检测"}
 _NOT_DETECTED = {"nd", "bdl", "bld", "lod", "loq", "dl", "mdl", "notdetected", "nil", "trace", "未检出", "痕量"}
+_NOT_DETECTED |= {"nodetectado", "naodetectado", "nondetecte", "nn", "nichtnachweisbar", "отс", "необн", "ttd"}
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
     )
     for mark, group in (".,", ",.")
 }
-_BOUND = re.compile(r"'?(?P<sign>[<>]=?|[≤≥])?\s*(?P<number>.*?)\s*(?:ppm|[μu]l/l|kv|mva|kg)?", re.S)
+_BOUND = re.compile(r"'?(?P<sign>[<>]=?|[≤≥])?\s*(?P<number>.*?)\s*(?:ppm|[μu]l/l|kv|mva|kg|%)?", re.S)
 _EITHER_WAY = r"^[<>≤≥+\- ]*[1-9]\d{0,2}MARK\d{3}(?:\D*)$"
 
 

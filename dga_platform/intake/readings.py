@@ -7,43 +7,54 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from dga_platform.errors import UserError
 from dga_platform.gases import ppm_columns
+from dga_platform.intake.choices import stands_aside
 from dga_platform.intake.clocks import in_utc
 from dga_platform.intake.fields import (
+    COMPARTMENT,
+    EQUIPMENT_TYPE,
     GAS_FIELDS,
+    PHASE,
     QUANTITY_COLUMNS,
     ROW_PER_GAS,
     SAMPLED_AT,
     SITE,
+    SOURCE,
+    TANK,
     UNIT,
-    Field,
+    UNIT_AFFIXES,
     Schema,
-    aliases,
 )
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
-from dga_platform.intake.names import plain
+from dga_platform.intake.layout import Layout
+from dga_platform.intake.rows import tidy_text
+from dga_platform.intake.splits import UNREAD, may_name_equipment, refuse_mixed_units
 from dga_platform.intake.spool import whole_units
 from dga_platform.intake.table import Table
+from dga_platform.intake.unit_names import full_names
 
-PHASE = Field("phase", "text", aliases("compartment, 相别"))
-SOURCE = Field("source", "text", aliases("data source, sample source, sample type, 数据来源, 来源"))
+_WHOSE = (UNIT, SITE, *UNIT_AFFIXES, PHASE, COMPARTMENT, TANK, EQUIPMENT_TYPE)
 READING_FILES = Schema(
     "readings",
-    (UNIT, SITE, Field("unit_prefix", "text"), PHASE, SAMPLED_AT, SOURCE, *GAS_FIELDS, *ROW_PER_GAS),
+    (*_WHOSE, SAMPLED_AT, SOURCE, *GAS_FIELDS, *ROW_PER_GAS),
     needs=((*ppm_columns(), "value"), ("sampled_at",)),
 )
 _SOURCE_WORDS = {"lab": r"\blab|off-?line|manual|portable|离线|实验室|化验", "monitor": r"monitor|on-?line|sensor|在线"}
 _COLUMNS = ["unit_id", "site", "sampled_at", "is_utc", "source", "gas", *QUANTITY_COLUMNS, "below_limit"]
 _PLACE = ["sheet", "line", "content", "problem"]
-MAX_CLASHING_SHARE = 0.25
-LAB_SPACING, MONITOR_SPACING = pd.Timedelta(days=14), pd.Timedelta(days=2)
+# A unit is sampled by hand if this share of its gaps are weeks long, unless it has a monitor's run of readings.
+LONG_GAP_SHARE, READINGS_IN_A_RUN = 0.25, 20
+LAB_SPACING, MONITOR_SPACING, ONE_DAY = (pd.Timedelta(days=days) for days in (14, 2, 1))
 
 
 def reading_batches(table: Table, unit: str | None, file_unit: str) -> Iterator[pd.DataFrame]:
     """Whole units at a time, in UTC. `unit` stands in for a blank or missing unit, `file_unit` for a missing one."""
     sheets_are_units = len(table.sheets) > 1 and not table.has("unit_id") and _sheets_overlap(table)
-    frames = (_named(frame, unit, file_unit, sheets_are_units) for frame in table.frames())
+    unread = dict.fromkeys((name for _, layout in table.sheets for name in _suspects(layout)), "str")
+    frames = (
+        with_columns(_named(frame, unit, file_unit, sheets_are_units), **unread)[[*_COLUMNS, *_PLACE, *unread]]
+        for frame in table.frames(_suspects)
+    )
     parts = max(len(layout.parts) for _, layout in table.sheets)
     for batch in whole_units(frames, table.row_count * parts):
         is_empty = batch[QUANTITY_COLUMNS].isna().all(axis=1) & batch["problem"].isna()
@@ -54,27 +65,17 @@ def reading_batches(table: Table, unit: str | None, file_unit: str) -> Iterator[
         batch = in_utc(batch, table.conventions.time_zone)
         is_bad = batch["problem"].notna()
         gathered = gather_gases(batch[~is_bad], ["unit_id", "sampled_at", "source"])
-        _refuse_mixed_units(gathered, is_named=bool(unit) or table.has("unit_id"))
-        yield pd.concat([gathered, batch[is_bad]], ignore_index=True)
+        refuse_mixed_units(gathered, is_named=bool(unit) or table.has("unit_id"))
+        yield pd.concat([gathered, batch[is_bad]], ignore_index=True).drop(columns=list(unread))
 
 
-def _refuse_mixed_units(readings: pd.DataFrame, is_named: bool) -> None:
-    """Several transformers under one name would make one nonsensical history."""
-    sites = readings[["unit_id", "site"]].dropna().drop_duplicates()
-    sites = sites[~sites.assign(site=sites["site"].map(plain)).duplicated()]
-    for unit, site in sites[sites["unit_id"].duplicated()].head(1).to_numpy():
-        raise UserError(
-            f"unit {unit!r} is at {site!r} and at another site; if these are different transformers use"
-            " --column 'SITE HEADER=unit_prefix' (=unit_id if sites name them), otherwise --column 'SITE HEADER=ignore'"
-        )
-    if not is_named:
-        distinct = readings.drop_duplicates(["unit_id", "sampled_at", "source", *QUANTITY_COLUMNS])
-        clashes = distinct.duplicated(["unit_id", "sampled_at", "source"])
-        if clashes.sum() > 2 and clashes.mean() > MAX_CLASHING_SHARE:
-            raise UserError(
-                "it has several different readings for the same times, and no column of units that is recognised;"
-                " name one with --column 'HEADER=unit_id', or confirm with --unit that it is all one unit"
-            )
+def _suspects(layout: Layout) -> dict[str, int]:
+    gases = [column for column in layout.columns if column.is_gas]
+    return {
+        UNREAD + tidy_text(cells.header): cells.index
+        for cells in layout.unread
+        if may_name_equipment(cells) and not stands_aside(cells, gases, layout.evidence)
+    }
 
 
 def _sheets_overlap(table: Table) -> bool:
@@ -90,21 +91,17 @@ def _sheets_overlap(table: Table) -> bool:
 
 
 def _named(frame: pd.DataFrame, unit: str | None, file_unit: str, sheets_are_units: bool) -> pd.DataFrame:
-    frame = with_columns(with_gas_columns(frame), site="str", phase="str", source="str")
+    frame = with_columns(with_gas_columns(frame), site="str", source="str")
     if "unit_id" not in frame:
         frame["unit_id"] = unit or file_unit
         frame["unit_id"] += "/" + frame["sheet"].str.strip() if sheets_are_units else ""
     elif unit:
         frame["unit_id"] = frame["unit_id"].fillna(unit)
-    if "unit_prefix" in frame:
-        frame["unit_id"] = frame["unit_prefix"] + " " + frame["unit_id"]
-    for part in (frame["phase"].fillna(""), frame["part"]):
-        if (part != "").any():
-            frame["unit_id"] = frame["unit_id"].mask(part != "", frame["unit_id"] + "/" + part)
+    frame["unit_id"] = full_names(frame, main_tank_as_written=True)
     # Any other word in a source column, such as a lab's own name, leaves the source to be inferred.
     words = {word: _source_of(word) for word in frame["source"].dropna().unique()}
     frame["source"] = frame["source"].map(words).astype("str") if words else frame["source"]
-    return frame[_COLUMNS + _PLACE]
+    return frame
 
 
 def _source_of(word: str) -> str | None:
@@ -132,9 +129,14 @@ def inferred_sources(readings: pd.DataFrame, stored: pd.DataFrame, newest: pd.Da
     """
     samples = readings[["unit_id", "sampled_at"]].drop_duplicates().sort_values(["unit_id", "sampled_at"])
     units = samples["unit_id"]
-    gaps = samples["sampled_at"].diff().where(units == units.shift()).groupby(units)
+    steps = samples["sampled_at"].diff().where(units == units.shift())
+    gaps = steps.groupby(units)
     spacing, is_series = gaps.median(), gaps.count() >= 2
     is_dated_only = _is_midnight(samples["sampled_at"], zone).groupby(units).all()
+    is_by_hand = (steps >= LAB_SPACING).groupby(units).sum() >= LONG_GAP_SHARE * gaps.count()
+    is_lab_file = bool((is_by_hand & (is_dated_only | (gaps.count() > 0))).mean() >= 0.5)
+    # A lab's follow-up samples are days apart too, but not many, nor several a day.
+    is_run = (spacing <= MONITOR_SPACING) & (gaps.size() >= READINGS_IN_A_RUN) | (is_series & (spacing < ONE_DAY))
 
     def only_source(known: pd.DataFrame) -> pd.Series:
         pairs = known[["unit_id", "source"]].drop_duplicates().drop_duplicates("unit_id", keep=False)
@@ -148,9 +150,11 @@ def inferred_sources(readings: pd.DataFrame, stored: pd.DataFrame, newest: pd.Da
         (is_repeat & repeated.notna(), repeated, "like the readings already stored for those times"),
         (is_series & (spacing >= LAB_SPACING), "lab", "as the samples are weeks apart"),
         (is_dated_only & spacing.index.isin(timed_monitors["unit_id"]), "lab", "as they have no time of day"),
+        (is_lab_file & is_series & ~is_run & (usual != "monitor"), "lab", "as most of the file is a lab's"),
         (is_series & (spacing <= MONITOR_SPACING), "monitor", "as the samples are at most days apart"),
         (usual.notna(), usual, "like the unit's earlier readings"),
         (spacing >= LAB_SPACING, "lab", "as the samples are weeks apart"),
+        (is_lab_file & spacing.notna() & ~is_run, "lab", "as most of the file is a lab's"),
         (spacing.isna() & ~spacing.index.isin(timed_monitors["unit_id"]), "lab", "as there is a single sample"),
     ]
     conditions = [holds.to_numpy() for holds, _, _ in rules]

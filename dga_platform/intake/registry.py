@@ -5,9 +5,10 @@ import unicodedata
 
 import pandas as pd
 
-from dga_platform.intake.fields import SITE, UNIT, Field, Schema, aliases
+from dga_platform.intake.fields import COMPARTMENT, SITE, UNIT, UNIT_AFFIXES, Field, Schema
 from dga_platform.intake.gas_rows import blame, with_columns
-from dga_platform.intake.names import plain
+from dga_platform.intake.unit_names import full_names
+from dga_platform.intake.words import aliases, plain
 
 _UNIT = Field(UNIT.name, "text", (*UNIT.aliases, "id", "name"))
 UNIT_FILES = Schema(
@@ -15,6 +16,8 @@ UNIT_FILES = Schema(
     (
         _UNIT,
         SITE,
+        *UNIT_AFFIXES,
+        COMPARTMENT,
         Field("kv", "text", aliases("voltage kv, rated kv, rated voltage, voltage, voltage class, 电压等级, 额定电压")),
         Field(
             "commissioned_on",
@@ -43,6 +46,8 @@ EVENT_FILES = Schema(
     "events",
     (
         UNIT,
+        *UNIT_AFFIXES,
+        COMPARTMENT,
         Field(
             "day", "day", aliases("event date, date, done on, occurred on, occurred at, timestamp, time, 日期, 时间")
         ),
@@ -109,7 +114,8 @@ def _chosen(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 def units_of(frame: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
     """An age is turned into the start of the year of commissioning, counting back from `today`."""
     types = {"text": "str", "number": "float", "day or year": "datetime64[s]"}
-    units = with_columns(frame, **{field.name: types[field.kind] for field in UNIT_FILES.fields})
+    facts = {field.name: types[field.kind] for field in UNIT_FILES.fields if field.kind in types}
+    units = with_columns(frame.assign(unit_id=full_names(frame)), **facts)
     units = blame(units, units["unit_id"].isna(), "it names no unit")
     for name in [name for name in _CHOICES if name in units]:
         units = _chosen(units, name)
@@ -141,7 +147,7 @@ def events_of(frame: pd.DataFrame, unit: str | None, file_unit: str) -> pd.DataF
     events = with_columns(frame, comment="str")
     events["unit_id"] = events.get("unit_id", unit or file_unit)
     events["unit_id"] = events["unit_id"].fillna(unit) if unit else events["unit_id"]
-    events = _chosen(events, "event")
+    events = _chosen(events.assign(unit_id=full_names(events)), "event")
     for name, what in (("unit_id", "unit"), ("day", "date"), ("event", "event")):
         events = blame(events, events[name].isna(), f"it names no {what}")
     return events

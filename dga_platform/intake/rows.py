@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dga_platform.errors import UserError
-from dga_platform.intake.dates import local_days, read_times, with_clock
-from dga_platform.intake.fields import QUANTITY_COLUMNS
+from dga_platform.intake.dates import YEARS, local_days, read_times, with_clock
+from dga_platform.intake.fields import DATE_KINDS, QUANTITY_COLUMNS
 from dga_platform.intake.grid import Block, is_filled, matches
 from dga_platform.intake.layout import Layout
-from dga_platform.intake.names import gas_header
-from dga_platform.intake.numerals import limit_text, read_numbers
+from dga_platform.intake.names import PER_CENT, gas_header, is_concentration
+from dga_platform.intake.numerals import UNSAVED_FORMULA, limit_text, read_numbers
 from dga_platform.intake.settings import DateOrder
 from dga_platform.intake.vocabulary import Column
 
@@ -67,12 +67,20 @@ class _Rows:
         self.numbers = np.zeros(height, int)
         self.has_date = np.zeros(height, bool)
 
-    def read(self, column: Column, cells: pa.Array) -> None:
+    def read(self, column: Column, block: Block) -> None:
+        cells = cells_of(block, column)
         self.filled += is_filled(cells)
+        if block.numbers is not None:
+            is_formula = matches(cells, f"^{UNSAVED_FORMULA}$")
+            self.blame(is_formula, column, cells, "is a formula with no saved value; open the workbook and save it")
         if column.field.kind == "day or year":
             cells = pc.replace_substring_regex(cells, r"^(\d{4})(?:[.,]0+|年)?$", r"\1-01-01")
-        read = {"text": self._text, "number": self._number, "gas": self._number}.get(column.field.kind, self._time)
-        read(column, cells)
+        if column.field.kind in ("number", "gas"):
+            self._number(column, block.untyped(column.index), block.typed(column.index))
+        elif column.field.kind in DATE_KINDS:
+            self._time(column, cells)
+        else:
+            self._text(column, cells)
 
     def blame(self, rows: np.ndarray, column: Column, cells: pa.Array, fault: str) -> None:
         rows = np.flatnonzero(rows & np.equal(self.problems, np.array(None)))
@@ -86,11 +94,15 @@ class _Rows:
             cells = pa.array(tidied, pa.string()).take(coded.indices)
         is_long = pc.utf8_length(cells).fill_null(0).to_numpy() > MAX_TEXT_CHARACTERS
         self.blame(is_long, column, cells, f"is longer than {MAX_TEXT_CHARACTERS} characters")
+        if (earlier := self.columns.get(column.field.name)) is not None:  # a name part from several columns
+            earlier = pa.array(earlier, pa.string())
+            cells = pc.coalesce(pc.binary_join_element_wise(earlier, cells, " "), earlier, cells)
         self.columns[column.field.name] = pd.array(cells, dtype="str")
 
     def _time(self, column: Column, cells: pa.Array) -> None:
         times = read_times(cells, self.conventions.date_order)
         order = f" in a {self.conventions.date_order} file" if self.conventions.date_order else ""
+        self.blame(times.is_out_of_range, column, cells, f"is not between the years {YEARS[0]} and {YEARS[1]}")
         self.blame(times.is_unreadable, column, cells, f"is not a date{order}")
         self.has_date |= ~np.isnat(times.values)
         if column.field.kind != "time":
@@ -99,31 +111,42 @@ class _Rows:
             self.columns[column.field.name] = times.values
             self.columns["is_utc"] = times.is_utc | bool(re.search(r"(?i)(?:utc|gmt)\W*$", column.header))
 
-    def _number(self, column: Column, cells: pa.Array) -> None:
+    def _number(self, column: Column, cells: pa.Array, typed: np.ndarray) -> None:
         numbers = read_numbers(cells, self.conventions.decimal_mark)
         self.blame(numbers.is_unreadable, column, cells, "is not a number")
-        self.numbers += numbers.values > 0
-        values = numbers.values
+        values = np.where(np.isfinite(typed), typed, numbers.values)
+        self.numbers += values > 0
+        gas = column.field.name.removesuffix("_ppm")
+        in_per_cent = pc.ends_with(cells, "%").fill_null(False).to_numpy(zero_copy_only=False)
+        if not is_concentration(gas, PER_CENT):
+            self.blame(in_per_cent, column, cells, "is in per cent, which is a concentration only for O2 and N2")
         if column.field.kind == "gas":
             values[np.isin(values, self.conventions.sentinels)] = np.nan
-            values = values if column.scale == 1 else (values * column.scale).round(9)
+            if column.scale != 1 or in_per_cent.any():
+                values = (values * np.where(in_per_cent, PER_CENT, column.scale)).round(9)
             below = numbers.is_below_limit
-            gas = column.field.name.removesuffix("_ppm")
             self.below_limit[below] += np.array([f"|{gas}{limit_text(x)}" for x in values[below]], object)
             values[below] /= 2
         self.columns[column.field.name] = values
 
 
 def read_block(
-    block: Block, layout: Layout, conventions: Conventions, separator: str | None, skipped: Counter[str]
+    block: Block,
+    layout: Layout,
+    conventions: Conventions,
+    separator: str | None,
+    skipped: Counter[str],
+    carried: dict[str, int],
 ) -> pd.DataFrame:
-    """One row for each row of data and each part that has cells in it. `skipped` counts the other rows."""
+    """One row for each row of data and each part that has cells in it. `skipped` counts the other rows.
+
+    `carried` names further columns, by position, to pass on as text.
+    """
     height = len(block.lines)
     shared, parts = _Rows(height, conventions), {part: _Rows(height, conventions) for part in layout.parts}
     is_header = np.ones(height, bool)
     for column in sorted(layout.columns, key=lambda column: _GAS_ORDER.get(column.field.name, -1)):
-        cells = cells_of(block, column)
-        (parts[column.part] if column.field.kind == "gas" else shared).read(column, cells)
+        (parts[column.part] if column.field.kind == "gas" else shared).read(column, block)
         if is_header.any():
             is_header &= pc.equal(block.column(column.index), column.header).fill_null(False).to_numpy(False)
     content = pc.utf8_slice_codeunits(pc.binary_join(block.rows, separator or ","), 0, 2000)
@@ -133,6 +156,7 @@ def read_block(
     if separator:
         _blame_ragged_rows(block, layout, shared)
 
+    shared.columns |= {name: pd.array(block.column(index), dtype="str") for name, index in carried.items()}
     frames = []
     has_no_gas = sum(rows.filled for rows in parts.values()) == 0
     for number, (part, rows) in enumerate(parts.items()):

@@ -1,46 +1,64 @@
 """Samples to diagnose: gases only, with no need of dates or unit names."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from dga_platform.errors import UserError
-from dga_platform.gases import GASES, ppm_columns
-from dga_platform.intake.fields import (
-    GAS_FIELDS,
-    QUANTITY_COLUMNS,
-    ROW_PER_GAS,
-    TIME_NAMES,
-    UNIT,
-    Field,
-    Schema,
-    aliases,
-)
+from dga_platform.gases import FAULT_GASES, GASES, ppm_columns
+from dga_platform.intake.explain import remarks
+from dga_platform.intake.fields import GAS_FIELDS, QUANTITY_COLUMNS, ROW_PER_GAS, SAMPLED_AT, UNIT, Field, Schema, named
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
+from dga_platform.intake.missing_gases import may_be_a_gas, unexplained_numbers
 from dga_platform.intake.settings import ReadOptions
-from dga_platform.intake.table import open_table
+from dga_platform.intake.table import Table, open_table
+
+log = logging.getLogger(__name__)
 
 # Dates are left as text: they only tell samples apart, so they need not be readable.
-_DATE = Field("date", "text", TIME_NAMES)
-SAMPLE_NAME = Field("sample", "text", aliases("sample id, sample no, sample number, case, case id, id, 样品编号, 编号"))
-SAMPLES = Schema("samples", (UNIT, _DATE, SAMPLE_NAME, *GAS_FIELDS, *ROW_PER_GAS), ((*ppm_columns(GASES), "value"),))
+_DATE = Field("date", "text", SAMPLED_AT.aliases)
+SAMPLES = Schema(
+    "samples", (UNIT, _DATE, named("sample"), *GAS_FIELDS, *ROW_PER_GAS), ((*ppm_columns(GASES), "value"),)
+)
 
 
 def read_samples(path: Path, options: ReadOptions | None = None) -> pd.DataFrame:
-    """One row per sample in the file's order. A row with a `problem` has no gases."""
+    """One row per sample in the file's order. A row with a `problem` has no gases.
+
+    `unread` names what was not read and may be a fault gas that the sample lacks.
+    """
     try:
-        frames = list(open_table(path, SAMPLES, options or ReadOptions()).frames())
+        table = open_table(path, SAMPLES, options or ReadOptions())
+        frames = list(table.frames())
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
     if not frames:
         raise UserError(f"{path}: it has a header but no samples")
-    samples = pd.concat(map(with_gas_columns, frames), ignore_index=True)
+    for remark in remarks(table):
+        log.warning("%s: %s", path, remark)
+    samples = pd.concat([with_gas_columns(_with_unread(frame, table)) for frame in frames], ignore_index=True)
     samples = with_columns(samples, unit_id="str", date="str", sample="str").assign(position=samples.index)
-    samples = gather_gases(samples, ["sheet", "unit_id", "part", "date", "sample"])
+    keys = ["sheet", "unit_id", "date", "sample"]
+    samples["unread"] = samples.groupby(keys, dropna=False)["unread"].transform("first")
+    samples = gather_gases(samples, [*keys, "part"])
+    samples["unread"] = samples["unread"].where(samples[ppm_columns(FAULT_GASES)].isna().any(axis=1))
     samples = samples.sort_values("position", ignore_index=True)
     samples = blame(samples, samples[list(ppm_columns(GASES))].isna().all(axis=1), "no gas was measured")
+    if samples["problem"].notna().all():
+        line, problem = samples[["line", "problem"]].iloc[0]
+        raise UserError(f"{path}: none of its {len(samples):,} rows can be read; line {line}: {problem}")
     samples.loc[samples["problem"].notna(), QUANTITY_COLUMNS] = np.nan
     part = samples["part"].where(samples["part"] != "")
     samples["unit_id"] = (samples["unit_id"] + "/" + part).fillna(samples["unit_id"]).fillna(part)
-    return samples[["unit_id", *QUANTITY_COLUMNS, "below_limit", "line", "problem"]]
+    return samples[["unit_id", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread"]]
+
+
+def _with_unread(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
+    if "gas" in frame:
+        names = [name for name in frame["gas"].dropna().unique() if may_be_a_gas(name)]
+        return frame.assign(unread=frame["gas"].where(frame["gas"].isin(names)))
+    layout = next(layout for sheet, layout in table.sheets if sheet.name == frame["sheet"].iloc[0])
+    headers = [cells.header for cells in unexplained_numbers(layout.unread, layout.columns, layout.evidence)]
+    return frame.assign(unread=pd.Series(", ".join(headers) or None, frame.index, "str"))

@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator
 
+from dga_platform.intake.cron import checked_cron
+
 DateOrder = Literal["day-first", "month-first"]
 Source = Literal["monitor", "lab"]
 Quantity = Literal["h2", "ch4", "c2h6", "c2h4", "c2h2", "co", "co2", "o2", "n2", "h2o"]
@@ -55,6 +57,13 @@ class ReadOptions(_Section):
         return ReadOptions.model_validate(own | stated | mappings)
 
 
+class Remembered(ReadOptions):
+    """Options, with the mappings that were given for earlier files."""
+
+    mappings: dict[str, dict[str, str]] = {}
+    """By the key of the header that each was given for."""
+
+
 class FileSettings(ReadOptions):
     """Options for every file, and under `files` for those whose path matches a pattern."""
 
@@ -83,13 +92,16 @@ class SqlSourceSettings(ReadOptions):
     password_env: str | None = None
     cursor: str | None = None
     lookback_days: float = Field(default=30, ge=0)
+    connect_timeout_seconds: float = Field(default=10, gt=0)
+    timeout_seconds: float = Field(default=600, gt=0)
+    """The longest wait for any one answer."""
 
 
 class IntakeSettings(_Section):
     intake: FileSettings = FileSettings()
     devices: tuple[DeviceSettings, ...] = ()
     sql_sources: tuple[SqlSourceSettings, ...] = ()
-    poll_cron: str = "*/15 * * * *"
+    poll_cron: Annotated[str, AfterValidator(checked_cron)] = "*/15 * * * *"
 
     @field_validator("devices", "sql_sources")
     @classmethod

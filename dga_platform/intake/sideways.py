@@ -4,33 +4,38 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
-import numpy as np
 import pyarrow as pa
 
-from dga_platform.intake.dates import read_times
+from dga_platform.intake.dates import are_written_dates
+from dga_platform.intake.evidence import gather
 from dga_platform.intake.fields import GAS_VALUE
 from dga_platform.intake.grid import Block, Sheet
-from dga_platform.intake.names import gas_header
+from dga_platform.intake.names import gas_header, measure_scale
 from dga_platform.intake.vocabulary import Vocabulary
+from dga_platform.intake.words import mentions
 
 
 def upright(sheet: Sheet, rows: list[list[str]], vocabulary: Vocabulary) -> Sheet:
     """The sheet turned so that its columns become lines, if it lies on its side. `rows` are all of its rows."""
+    if not vocabulary.schema.has_gases:
+        return sheet
     found = [column for row in rows for cell in row[:20] if (column := vocabulary.find(0, cell))]
     has_value_header = any(column.field is GAS_VALUE and column.header.lower() != "ppm" for column in found)
     if has_value_header or any(_gas_count(row) > 1 for row in rows):
         return sheet
-    columns = [list(column) for column in zip_longest(*rows, fillvalue="")]
-    names = max(columns[:3], key=_gas_count, default=[])
-    gases = [header for cell in names if (header := gas_header(cell))]
-    if _gas_count(names) < 2 or len(set(gases)) < len(gases):
+    texts = [list(column) for column in zip_longest(*rows, fillvalue="")]
+    side = max(range(len(texts[:3])), key=lambda index: _gas_count(texts[index]), default=None)
+    if side is None or not _names_rows_of_numbers(side, rows):
         return sheet
+    values = [row for block in sheet.blocks() for row in block.values() if any(str(cell).strip() for cell in row)]
+    columns = [list(column) for column in zip_longest(*values, fillvalue="")]
     for at, row in enumerate(rows):  # The dates often stand beside a corner cell that says "Gas".
-        column = vocabulary.find(0, names[at])
-        if (column is None or column.field.name == "gas") and _are_dates(row):
-            names[at] = "date"
+        column = vocabulary.find(0, texts[side][at])
+        is_corner = column.field.name == "gas" if column else not mentions(texts[side][at], "unread", "other_dates")
+        if is_corner and are_written_dates(pa.array([cell.strip() for cell in row], pa.string())).any():
+            columns[side][at] = "date"
             break
-    block = Block.of_rows(columns, range(1, len(columns) + 1))
+    block = Block.of_values(columns, range(1, len(columns) + 1))
     description = f"{sheet.description}, on its side (its columns are numbered as lines)"
     return replace(sheet, blocks=partial(iter, [block]), description=description)
 
@@ -39,8 +44,13 @@ def _gas_count(cells: list[str]) -> int:
     return len({header.gas for cell in cells if (header := gas_header(cell))})
 
 
-def _are_dates(row: list[str]) -> bool:
-    cells = pa.array(
-        [cell.strip() for cell in row if cell.strip() and not cell.replace(".", "", 1).isdigit()], pa.string()
-    )
-    return any((~np.isnat(read_times(cells, order).values)).any() for order in ("day-first", "month-first"))
+def _names_rows_of_numbers(side: int, rows: list[list[str]]) -> bool:
+    """Whether a column names different gases, each beside its values. Names such as "H2-T1" are not gases."""
+    named = [(gas, row[side + 1 :]) for row in rows if len(row) > side and (gas := gas_header(row[side]))]
+    gases = [gas for gas, _ in named]
+    if len({gas.gas for gas in gases}) < 2 or len(set(gases)) < len(gases):
+        return False
+    cells = [[cell.strip()] for _, rest in named for cell in rest if not measure_scale(cell)]
+    (beside,) = gather(["values"], cells, is_whole=True)
+    has_dates = are_written_dates(pa.array(beside.filled, pa.string())).sum() >= len(named)
+    return beside.holds_numbers and not has_dates

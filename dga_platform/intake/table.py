@@ -4,9 +4,8 @@ A file is read twice: once to settle what must hold for all its rows (the decima
 and once for the rows. So a file that cannot be understood is refused before any row is passed on.
 """
 
-import textwrap
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,15 +14,17 @@ from tqdm import tqdm
 
 from dga_platform.errors import UserError
 from dga_platform.intake.dates import OrderEvidence
-from dga_platform.intake.fields import Schema
+from dga_platform.intake.evidence import SAMPLE_ROWS
+from dga_platform.intake.fields import DATE_KINDS, Schema
 from dga_platform.intake.formats import open_sheets
 from dga_platform.intake.grid import Block, Sheet
-from dga_platform.intake.layout import HEAD_ROWS, Layout, NoTable, find_layout
+from dga_platform.intake.layout import HEAD_ROWS, Head, Layout, NoTable, find_layout, header_key
+from dga_platform.intake.missing_gases import refuse_likely_gases
 from dga_platform.intake.numerals import DecimalEvidence
-from dga_platform.intake.rows import Conventions, cells_of, read_block, tidy_text
-from dga_platform.intake.settings import ReadOptions
+from dga_platform.intake.rows import Conventions, cells_of, read_block
+from dga_platform.intake.settings import ReadOptions, Remembered
 from dga_platform.intake.sideways import upright
-from dga_platform.intake.vocabulary import Vocabulary
+from dga_platform.intake.vocabulary import IGNORE, Vocabulary, mapping_key
 
 
 @dataclass
@@ -33,19 +34,23 @@ class Table:
     """Sheets that hold no such table, and why."""
     conventions: Conventions
     row_count: int
+    remembered: dict[str, str]
+    """The part of the mapping that was given for an earlier file."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Rows that are not data, by kind; complete once `frames` has been read to its end."""
 
-    def frames(self) -> Iterator[pd.DataFrame]:
+    def frames(self, carried: Callable[[Layout], dict[str, int]] = lambda _: {}) -> Iterator[pd.DataFrame]:
         """The fields found, with `sheet`, `line`, `content` and `problem`.
 
         Gases bring `part` and `below_limit`. A time field brings `is_utc`: other times are as the wall clock showed.
+        `carried` names unread columns to pass on as text.
         """
         self.skipped.clear()
         with tqdm(total=self.row_count, unit=" rows", unit_scale=True, delay=2, leave=False, disable=None) as progress:
             for sheet, layout in self.sheets:
+                unread = carried(layout)
                 for block in _body(sheet, layout):
-                    frame = read_block(block, layout, self.conventions, sheet.separator, self.skipped)
+                    frame = read_block(block, layout, self.conventions, sheet.separator, self.skipped, unread)
                     if len(frame):
                         yield frame.assign(sheet=sheet.name)
                     progress.update(len(block.lines))
@@ -60,67 +65,67 @@ class Table:
         """Whether every sheet has a column for this field."""
         return all(any(column.field.name == name for column in layout.columns) for _, layout in self.sheets)
 
-    def remarks(self) -> list[str]:
-        """What was decided or left out, which any import should say."""
-        skipped = [f"{count:,} {kind}" for kind, count in self.skipped.items() if count]
-        order = self.conventions.date_order
-        ignored = list(dict.fromkeys(name for _, layout in self.sheets for name in layout.ignored))
-        return [
-            *([f"columns not read: {textwrap.shorten(', '.join(ignored), 200)}"] if ignored else []),
-            *([f"dates read {order}"] if order else []),
-            *([f"rows skipped: {', '.join(skipped)}"] if skipped else []),
-            *(f"sheet {name!r} skipped: {reason.partition(';')[0]}" for name, reason in self.passed_over.items()),
-        ]
-
-    def explanation(self) -> list[str]:
-        """How the file was understood, in lines for people."""
-        said = [f"read as {self.sheets[0][0].description}"]
-        said[0] += ", with decimal commas" if self.conventions.decimal_mark == "," else ""
-        said[0] += f"; times without a zone are {self.conventions.time_zone}"
-        for sheet, layout in self.sheets:
-            said.append(f"{f'sheet {sheet.name!r}: ' if sheet.name else ''}header on line {layout.header_line}")
-            for column in layout.columns:
-                clock = "" if column.clock_index is None else f" + {layout.header[column.clock_index]}"
-                part = f" of {column.part}" if column.part else ""
-                scale = f" (times {column.scale:g})" if column.scale != 1 else ""
-                said.append(f"  {tidy_text(column.header)}{clock} -> {column.field.name}{part}{scale}")
-        return said
-
 
 def open_table(path: Path, schema: Schema, options: ReadOptions) -> Table:
     """Raises UserError, with a reason that reads on from the file's name, if the file cannot be understood."""
-    vocabulary = Vocabulary(schema, options.columns)
+    known = {header: field for mapping in _earlier(options).values() for header, field in mapping.items()}
     try:
-        sheets = open_sheets(path, options, vocabulary.count)
+        sheets = open_sheets(path, options, Vocabulary(schema, known | options.columns).count)
     except OSError as error:
         raise UserError(f"it cannot be read: {error.strerror}") from error
-    found, passed_over = [], {}
+    return table_of(sheets, schema, options)
+
+
+def table_of(sheets: list[Sheet], schema: Schema, options: ReadOptions) -> Table:
+    found, passed_over, remembered = [], {}, {}
     for sheet in sheets:
-        rows, lines, is_whole = _head(sheet)
-        if is_whole and (turned := upright(sheet, rows, vocabulary)) is not sheet:
-            sheet = turned
-            rows, lines, _ = _head(sheet)
+        head = _head(sheet)
+        is_short = head.is_whole and len(head.rows) < HEAD_ROWS
+        if is_short and (turned := upright(sheet, head.rows, Vocabulary(schema, options.columns))) is not sheet:
+            sheet, head = turned, _head(turned)
+        earlier = _remembered(head, options)
         try:
-            found.append((sheet, find_layout(rows, lines, vocabulary)))
+            layout = find_layout(head, Vocabulary(schema, earlier | options.columns, options.labels))
         except NoTable as error:
-            if rows:
+            if head.rows:
                 passed_over[sheet.name] = str(error)
+            continue
+        refuse_likely_gases(layout.unread, layout.columns, layout.evidence)
+        found.append((sheet, layout))
+        remembered |= earlier
     if not found:
         raise UserError(max(passed_over.values(), key=len, default="it is empty"))
-    return Table(found, passed_over, *_survey(found, options))
+    return Table(found, passed_over, *_survey(found, options), remembered)
 
 
-def _head(sheet: Sheet) -> tuple[list[list[str]], list[int], bool]:
-    """The first rows that are not blank, their lines, and whether that is all of the sheet."""
+def _earlier(options: ReadOptions) -> dict[str, dict[str, str]]:
+    return options.mappings if isinstance(options, Remembered) else {}
+
+
+def _remembered(head: Head, options: ReadOptions) -> dict[str, str]:
+    """The mapping once given for this header, less what the options now say otherwise."""
+    earlier = _earlier(options)
+    keys = [key for row in head.candidates if (key := header_key(row)) in earlier] if earlier else []
+    headers = {mapping_key(cell) for row in head.candidates for cell in row} if keys else set()
+    stated = {mapping_key(header): target for header, target in options.columns.items()}
+    taken = {target for header, target in stated.items() if header in headers} - {IGNORE, "unit_prefix", "unit_suffix"}
+    return {
+        header: target
+        for header, target in (earlier[keys[0]].items() if keys else ())
+        if mapping_key(header) not in stated and target not in taken
+    }
+
+
+def _head(sheet: Sheet) -> Head:
     rows: list[list[str]] = []
     lines: list[int] = []
     for block in sheet.blocks():
-        rows += block.rows[:HEAD_ROWS].to_pylist()
-        lines += block.lines[:HEAD_ROWS].tolist()
-        if len(rows) >= HEAD_ROWS:
+        rows += block.rows[:SAMPLE_ROWS].to_pylist()
+        lines += block.lines[:SAMPLE_ROWS].tolist()
+        if len(rows) >= SAMPLE_ROWS:
             break
-    kept = [at for at, row in enumerate(rows[:HEAD_ROWS]) if any(cell.strip() for cell in row)]
-    return [rows[at] for at in kept], [lines[at] for at in kept], len(rows) < HEAD_ROWS
+    kept = [at for at, row in enumerate(rows[:SAMPLE_ROWS]) if any(cell.strip() for cell in row)]
+    return Head([rows[at] for at in kept], [lines[at] for at in kept], len(rows) < SAMPLE_ROWS)
 
 
 def _body(sheet: Sheet, layout: Layout) -> Iterator[Block]:
@@ -135,10 +140,10 @@ def _survey(sheets: list[tuple[Sheet, Layout]], options: ReadOptions) -> tuple[C
         for block in _body(sheet, layout):
             row_count += len(block.lines)
             for column in layout.columns:
-                if column.field.kind in ("day", "day or year", "time") and not options.date_order:
+                if column.field.kind in DATE_KINDS and not options.date_order:
                     dates.add(cells_of(block, column), block.lines)
                 elif column.field.kind in ("number", "gas") and not options.decimal:
-                    decimals.add(cells_of(block, column), block.lines)
+                    decimals.add(block.untyped(column.index), block.lines)
     mark = {"point": ".", "comma": ","}[options.decimal] if options.decimal else decimals.mark(sheets[0][0].separator)
     order = options.date_order or dates.order()
     return Conventions(mark, order, options.time_zone or "UTC", options.sentinels), row_count

@@ -59,6 +59,14 @@ def reconcile(stored: pd.DataFrame, incoming: pd.DataFrame, identity: Identity) 
     )
 
 
+def contradicted(rows: pd.DataFrame, identity: Identity) -> pd.DataFrame:
+    """The rows with a value that a later row with the same key changes."""
+    shared = rows[rows.duplicated(identity.keys, keep=False)]
+    values = [name for name in identity.values if name in rows]
+    last = shared.groupby(identity.keys)[values].transform("last")
+    return shared[(shared[values].notna() & (shared[values] != last)).any(axis=1)]
+
+
 def carry_forward(versions: pd.DataFrame, key: np.ndarray, identity: Identity) -> pd.DataFrame:
     """Fills each version's blanks from those before it, and marks in the bits of `inherited` which were filled."""
     if versions.empty or not identity.carried:

@@ -3,94 +3,87 @@
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from dga_platform.errors import UserError
 from dga_platform.intake.grid import BLOCK_CELLS, Block, Sheet
+from dga_platform.intake.sheet_xml import SheetFacts, sheet_facts
 
-MAX_SHEET_CELLS = 30_000_000
-_CELL_ADDRESS = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["'][^<>/]*>""")
+# Longer than any text that is stored, so that such a cell is still rejected.
+LONGEST_MERGED_TEXT = 600
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, ValueError, IndexError)
 
 
 def workbook_sheets(path: Path, max_mb: int, wanted: str | None) -> list[Sheet]:
     """The visible worksheets, or the one that is `wanted`."""
     try:
-        _check_size(path, max_mb)
+        facts = defaultdict(SheetFacts, _checked_facts(path, max_mb))
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             if wanted is None:
                 names = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible]
             elif not (names := [sheet.name for sheet in listed if sheet.name == wanted]):
                 raise UserError(f"it has no sheet {wanted!r}, only {', '.join(sheet.name for sheet in listed)}")
-            blocks = {name: list(_blocks(book.get_sheet_by_name(name, load_merged_cells=True))) for name in names}
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            blocks = {
+                name: list(_blocks(book.get_sheet_by_name(name, load_merged_cells=True), facts[name])) for name in names
+            }
+    except _DAMAGE as error:
         raise UserError(f"it is not a workbook that can be opened: {error}") from None
-    return [Sheet(name, partial(iter, blocks[name]), "an Excel workbook") for name in names]
+    hidden = [
+        f"sheet {sheet.name!r} skipped: it is hidden" for sheet in listed if not wanted and sheet.name not in names
+    ]
+    return [
+        Sheet(name, partial(iter, blocks[name]), "an Excel workbook", remarks=(*_remarks(name, facts[name]), *hidden))
+        for name in names
+    ]
 
 
-def _check_size(path: Path, max_mb: int) -> None:
+def _remarks(name: str, facts: SheetFacts) -> list[str]:
+    """A filter hides rows that are data like any other, so they are read."""
+    return [f"sheet {name!r}: {facts.hidden_rows:,} hidden rows are read too"] if facts.hidden_rows else []
+
+
+def _checked_facts(path: Path, max_mb: int) -> dict[str, SheetFacts]:
     too_big = UserError(f"it unpacks to more than the limit of {max_mb} MB (max_workbook_mb); save it as CSV")
     if path.stat().st_size > max_mb << 20:
         raise too_big
     with path.open("rb") as file:
         if file.read(2) != b"PK":
-            return
+            return {}
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > max_mb << 20:
             raise too_big
-        # Reading to the end also catches a member that is larger than it claims: its checksum fails.
-        for member in archive.infolist():
-            with archive.open(member) as content:
-                if _cells_spanned(content) > MAX_SHEET_CELLS:
-                    raise UserError(
-                        f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells;"
-                        " delete stray cells far from the table, or save it as CSV"
-                    )
+        if damaged := archive.testzip():  # This also catches a member that is larger than it claims.
+            raise zipfile.BadZipFile(f"{damaged} is damaged")
+        if not any(re.search(r"(?i)workbook\.|content\.xml", name) for name in archive.namelist()):
+            raise UserError("it is a zip archive and not a workbook; unpack it")
+        return sheet_facts(archive, max_mb << 20)
 
 
-def _cells_spanned(content: IO[bytes]) -> int:
-    """Calamine allocates the whole rectangle up to the furthest cell, however few cells are in it."""
-    height = width = 0
-    tail = b""
-    while piece := content.read(1 << 22):
-        addresses = _CELL_ADDRESS.findall(tail + piece)
-        tail = piece[-200:]
-        height = max([height, *map(int, {row for _, row in addresses})])
-        for letters in {letters for letters, _ in addresses}:
-            width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))))
-    return height * width
-
-
-def _blocks(sheet: CalamineSheet) -> Iterator[Block]:
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+def _blocks(sheet: CalamineSheet, facts: SheetFacts) -> Iterator[Block]:
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows: list[list[Any]] = [[cell.value if type(cell) is CellError else cell for cell in row] for row in cells]
     if not rows:
         return
+    for (line, column), text in facts.shown.items():
+        rows += [[""] * len(rows[0]) for _ in range(line + 1 - len(rows))]
+        if column < len(rows[0]):
+            rows[line][column] = text
     # A cell merged downwards, such as a unit's name beside its samples, holds for each of its rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        if left < len(rows[0]):
+        if left < len(rows[0]) and top < len(rows):
+            cell = rows[top][left]
+            cell = cell[:LONGEST_MERGED_TEXT] if isinstance(cell, str) else cell
             for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+                row[left] = cell
     step = max(BLOCK_CELLS // len(rows[0]), 200)
     for start in range(0, len(rows), step):
-        texts = [[cell_text(cell) for cell in row] for row in rows[start : start + step]]
-        yield Block.of_rows(texts, range(start + 1, start + 1 + len(texts)))
-
-
-def cell_text(cell: object) -> str:
-    """A typed value as text that reads back in one way only."""
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 could pass for thousands
-    if isinstance(cell, CellError):
-        return cell.value
-    if isinstance(cell, timedelta):
-        return str(timedelta(seconds=round(cell.total_seconds())))
-    return "" if cell is None else str(cell)
+        part = rows[start : start + step]
+        yield Block.of_values(part, range(start + 1, start + 1 + len(part)))

@@ -124,7 +124,8 @@ HOURLY, YEARLY = (
     ],
 )
 def test_the_source_is_inferred(workspace, before, times, source):
-    load(workspace, HEADER + "".join(f"T1,{time},1,0\n" for time in before))
+    if before:
+        load(workspace, HEADER + "".join(f"T1,{time},1,0\n" for time in before))
     earlier = stored(workspace, READINGS, "source")
     summary = load(workspace, HEADER + "".join(f"T1,{time},2,0\n" for time in times))
     expected = source or earlier[0][0]  # A correction goes to the series that it corrects.

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
+import sqlalchemy as sa
 
+from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.intake.cases import CASE_FILES, cases_of
 from dga_platform.intake.fields import Schema
@@ -13,12 +15,15 @@ from dga_platform.intake.readings import READING_FILES, reading_batches
 from dga_platform.intake.registry import EVENT_FILES, UNIT_FILES, events_of, units_of
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.intake.table import Table
-from dga_platform.pipeline.inputs.import_log import Import
-from dga_platform.pipeline.inputs.import_readings import load_readings, undo_readings
+from dga_platform.intake.versions import contradicted
+from dga_platform.intake.words import mentions
+from dga_platform.pipeline.inputs.import_log import EXAMPLES, Import
+from dga_platform.pipeline.inputs.import_readings import listed, load_readings, undo_readings
 from dga_platform.pipeline.inputs.versioned import Versioned
+from dga_platform.units import transformer_of
 from dga_platform.warehouse.changes import record_changes
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.intake import EVENTS, FAULT_CASES, UNITS
+from dga_platform.warehouse.tables.intake import EVENTS, FAULT_CASES, UNIT_SOURCES, UNITS
 from dga_platform.workspace import Workspace
 
 _UNIT_FACTS = ["site", "kv", "commissioned_on", "oil_mass_t", "preservation", "fluid", "tap_changer", "criticality"]
@@ -59,11 +64,46 @@ def _load_cases(load: Import, table: Table, options: ReadOptions, _file_unit: st
 
 
 def _load_units(load: Import, table: Table, _options: ReadOptions, _file_unit: str) -> None:
-    store_rows("units", load, (units_of(frame, load.workspace.today()) for frame in table.frames()))
+    if not (frames := [units_of(frame, load.workspace.today()) for frame in table.frames()]):
+        return
+    units = load.accepted(pd.concat(frames, ignore_index=True))
+    for unit, line in contradicted(units, _VERSIONED["units"].identity)[["unit_id", "line"]].head(1).to_numpy():
+        raise UserError(
+            f"unit {unit!r} is described on line {line} and otherwise on a later one; delete one or, if they are"
+            " different transformers, add what tells them apart with --column 'HEADER=unit_prefix' or =unit_suffix"
+        )
+    store_rows("units", load, [units])
+    known = _units_with_readings(load)
+    _note_unmatched(load, units, {*known, *map(transformer_of, known)})
 
 
 def _load_events(load: Import, table: Table, options: ReadOptions, file_unit: str) -> None:
-    store_rows("events", load, (events_of(frame, options.unit, file_unit) for frame in table.frames()))
+    if not (frames := [events_of(frame, options.unit, file_unit) for frame in table.frames()]):
+        return
+    events, known = load.accepted(pd.concat(frames, ignore_index=True)), _units_with_readings(load)
+    # Work on a transformer that has readings only by phase or tank is work on each, but not on its tap changer.
+    tanks: dict[str, list[str]] = {}
+    for name in sorted(known):
+        if transformer_of(name) not in known and not mentions(name.partition("/")[2], "cells", "other_compartments"):
+            tanks.setdefault(transformer_of(name), []).append(name)
+    for name in sorted(tanks.keys() & set(events["unit_id"]))[:EXAMPLES]:
+        load.summary.notes.append(f"events of {name} apply to {', '.join(tanks[name])}")
+    events = events.assign(unit_id=[tanks.get(name, name) for name in events["unit_id"]])
+    events = events.explode("unit_id", ignore_index=True).astype({"unit_id": "str"})
+    store_rows("events", load, [events])
+    _note_unmatched(load, events, known)
+
+
+def _units_with_readings(load: Import) -> set[str]:
+    return {row.unit_id for row in load.transaction.rows(sa.select(UNIT_SOURCES.c.unit_id))}
+
+
+def _note_unmatched(load: Import, rows: pd.DataFrame, known: set[str]) -> None:
+    if unmatched := sorted(set(rows["unit_id"]) - known):
+        example = f" (units are named like {min(known)!r})" if known else ""
+        load.summary.notes.append(
+            f"{listed(unmatched)}: matches no unit with readings{example}, so it has no effect until one does"
+        )
 
 
 def _load_meters(load: Import, table: Table, _options: ReadOptions, _file_unit: str) -> None:
@@ -77,6 +117,7 @@ def store_rows(kind: str, load: Import, frames: Iterable[pd.DataFrame]) -> None:
     versioned = _VERSIONED[kind]
     for frame in frames:
         if len(rows := load.accepted(frame)):
+            load.note_replaced(contradicted(rows, versioned.identity))
             stored = versioned.stored(load.transaction, rows)
             counts, current = versioned.store(load.transaction, load.id, rows, stored)
             load.summary.counts.update(counts)

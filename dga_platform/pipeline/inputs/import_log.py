@@ -25,6 +25,13 @@ class Summary:
     notes: list[str] = field(default_factory=list)
     rejections: list[str] = field(default_factory=list)
     explanation: list[str] = field(default_factory=list)
+    mapping: list[str] = field(default_factory=list)
+    """Lines for dga.toml."""
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether any row could be read."""
+        return any(self.counts[name] for name in ("added", "known", "corrected"))
 
     def lines(self) -> list[str]:
         added, known, corrected, rejected = (self.counts[name] for name in COUNTS)
@@ -35,8 +42,10 @@ class Summary:
 
 
 class Import:
-    def __init__(self, workspace: Workspace, transaction: Transaction, kind: str, summary: Summary) -> None:
-        self.workspace, self.transaction, self.summary = workspace, transaction, summary
+    def __init__(
+        self, workspace: Workspace, transaction: Transaction, kind: str, summary: Summary, is_routine: bool
+    ) -> None:
+        self.workspace, self.transaction, self.summary, self.is_routine = workspace, transaction, summary, is_routine
         self.received_at = pd.Timestamp.now("UTC").floor("s").tz_localize(None)
         row = {"kind": kind, "file": summary.file, "imported_at": self.received_at} | dict.fromkeys(COUNTS, 0)
         self.id: int = transaction.execute(IMPORTS.insert().values(row).returning(IMPORTS.c.import_id)).scalar_one()
@@ -59,6 +68,12 @@ class Import:
         self.reject(rows[is_bad])
         return rows[~is_bad]
 
+    def note_replaced(self, rows: pd.DataFrame) -> None:
+        """Says which rows give way to a later row of the same file."""
+        if len(rows) and "line" in rows:
+            lines = ", ".join(map(str, rows["line"].head(EXAMPLES))) + (", ..." if len(rows) > EXAMPLES else "")
+            self.summary.notes.append(f"{len(rows):,} rows are replaced by a later row with other values: line {lines}")
+
     def reject(self, rows: pd.DataFrame) -> None:
         rejected = rows[["sheet", "line", "content", "problem"]].drop_duplicates().rename(columns={"problem": "reason"})
         self.summary.counts["rejected"] += len(rejected)
@@ -79,7 +94,7 @@ def importing(
     """One transaction. A routine import, such as a poll, leaves no record if it brought nothing new."""
     with workspace.warehouse.write() as transaction:
         transaction.lock("imports")
-        load = Import(workspace, transaction, kind, summary)
+        load = Import(workspace, transaction, kind, summary, is_routine)
         yield load
         is_news = summary.counts["added"] or summary.counts["corrected"] or load.has_new_rejections
         if dry_run or load.is_discarded:

@@ -6,8 +6,11 @@ from collections.abc import Iterable
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.errors import UserError
 from dga_platform.intake.fields import QUANTITY_COLUMNS
 from dga_platform.intake.readings import bottle_delays, inferred_sources
+from dga_platform.intake.splits import clashes_often
+from dga_platform.intake.versions import contradicted
 from dga_platform.pipeline.inputs.import_log import Import
 from dga_platform.pipeline.inputs.versioned import ROWS_PER_STATEMENT, Versioned
 from dga_platform.warehouse.changes import record_changes
@@ -51,6 +54,10 @@ def load_readings(
             load.summary.notes.append(
                 f"{(delays > 0).sum():,} further lab results for the same unit and time are kept, a second apart"
             )
+        if len(replaced := contradicted(rows, versioned.identity)):
+            if not load.is_routine and clashes_often(rows):
+                raise UserError(_many_clashes(replaced.iloc[0]))
+            load.note_replaced(replaced)
         counts, current = versioned.store(transaction, load.id, rows.assign(received_at=load.received_at), stored)
         load.summary.counts.update(counts)
         periods += [rows["sampled_at"].min(), rows["sampled_at"].max()]
@@ -59,7 +66,15 @@ def load_readings(
     if latest:
         _note_sources(transaction, newest, pd.concat(latest))
         load.summary.notes.append(f"sampled from {min(periods):%F %R} to {max(periods):%F %R} UTC")
-    load.summary.notes += [f"{_listed(units)}: source {said}" for said, units in units_by_source.items()]
+    load.summary.notes += [f"{listed(units)}: source {said}" for said, units in units_by_source.items()]
+
+
+def _many_clashes(row: pd.Series) -> str:
+    return (
+        f"many rows would replace each other, such as line {row['line']} ({row['unit_id']} at {row['sampled_at']});"
+        " name the column that tells them apart with --column 'HEADER=compartment' (=sampled_at for a time of day),"
+        " or keep them all as a lab's samples with --source lab"
+    )
 
 
 def undo_readings(workspace: Workspace, transaction: Transaction, import_id: int) -> int:
@@ -94,6 +109,6 @@ def _note_sources(transaction: Transaction, before: pd.DataFrame, added: pd.Data
     transaction.insert(UNIT_SOURCES, both.groupby(["unit_id", "source"], as_index=False)["sampled_at"].max())
 
 
-def _listed(units: list[str], shown: int = 6) -> str:
+def listed(units: list[str], shown: int = 6) -> str:
     names = sorted(units)
     return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

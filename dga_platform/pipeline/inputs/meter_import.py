@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
-from dga_platform.meters.columns import SCHEMA
+from dga_platform.meters.columns import SCHEMA as BY_HEADERS
+from dga_platform.meters.factors import CATEGORY, FAULT
 from dga_platform.meters.records import (
     BATCH_FIELDS,
     DATES,
@@ -28,6 +30,17 @@ from dga_platform.warehouse.database import Reader, Transaction
 from dga_platform.warehouse.tables.meters import METER_BATCHES, METER_RECORDS, METERS
 
 __all__ = ["SCHEMA", "load", "newest_revision", "undo"]
+
+# A column called just "category" is as often the customer's as the fault's.
+SCHEMA = replace(
+    BY_HEADERS,
+    fields=tuple(
+        replace(field, vague_aliases=("category",), filled_with=("failed_on", FAULT))
+        if field.name == CATEGORY
+        else field
+        for field in BY_HEADERS.fields
+    ),
+)
 
 # SQLite takes at most 32,766 values in one statement.
 NAMES_PER_QUERY = 30_000

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from dga_platform.diagnosis.diagnoser import Diagnoser
-from dga_platform.diagnosis.verdict import diagnose
+from dga_platform.diagnosis.verdict import VERDICT_COLUMNS, diagnose
 from dga_platform.intake.samples import read_samples
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.pipeline.inputs.imports import options_for
@@ -18,6 +18,8 @@ from dga_platform.warehouse.database import Warehouse
 from dga_platform.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+ROUTINE = 1
 
 
 def newest_diagnoser(warehouse: Warehouse) -> Diagnoser | None:
@@ -32,6 +34,12 @@ def diagnose_file(workspace: Workspace, path: Path, options: ReadOptions) -> pd.
     samples = read_samples(path, options_for(workspace, path, options))
     samples["fluid"] = registry_entries(workspace.warehouse, samples.unit_id).fluid
     answers = diagnose(samples, newest_diagnoser(workspace.warehouse), workspace.settings.limits)
+    # Levels that are all low prove nothing while the one that is high may be in a column that was not read.
+    is_unsafe = samples.unread.notna() & (answers.status == ROUTINE).fillna(False)
+    answers.loc[is_unsafe, ["status", *VERDICT_COLUMNS]] = None
+    answers["problem"] = answers.problem.mask(
+        is_unsafe, "a fault gas is missing, and may be in what was not read: " + samples.unread + "; see --column"
+    )
     if unreadable := answers.problem.count():
         log.warning("%s of %s rows got no verdict: see the column `problem`", f"{unreadable:,}", f"{len(answers):,}")
     return pd.concat([samples[["line", "unit_id"]], answers], axis=1)

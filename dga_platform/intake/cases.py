@@ -31,6 +31,7 @@ _NAMES = {
     "T2/T3": "t23, medium and high temperature overheating, 中高温过热",
     "T1/T2/T3": "thermal, thermal fault, overheating, 过热, 过热故障",
 }
+_HEATS = {"low": "T1", "medium": "T2", "middle": "T2", "mid": "T2", "high": "T3"}
 # Traditional forms, and look-alikes that scanning leaves in published tables.
 _CHARACTERS = str.maketrans("溫髙屮過熱電無", "温高中过热电无")
 
@@ -38,12 +39,21 @@ _CHARACTERS = str.maketrans("溫髙屮過熱電無", "温高中过热电无")
 def _wording(label: str) -> str:
     text = unicodedata.normalize("NFKC", label).lower().translate(_CHARACTERS)
     text = re.sub(r"(?<=\d)\s*(?:°|deg)?\s*c\b", "", text).replace("<", " below ").replace(">", " above ")
-    text = re.sub(r"\btemp\b", "temperature", re.sub(r"\b(?:middle|mid|moderate)\b", "medium", text))
-    return plain(re.sub(r"(?<=discharge)s|(?<=fault)s|\b(?:of|to|and|or)\b|(?<=fault)\s+t\b", "", text))
+    return plain(re.sub(r"(?<=discharge)s|(?<=fault)s|\bof\b|\bto\b|(?<=fault)\s+t\b", "", text))
 
 
 _FAULT_OF = {_wording(name): fault for fault, names in _NAMES.items() for name in aliases(names)}
 _FAULT_OF |= {fault.lower(): fault for fault in FAULTS}
+
+
+def _thermal_classes(label: str) -> str | None:
+    """Of a label such as "Thermal fault (low & middle temperature)", whose words may come in any order."""
+    said = set(re.findall(r"\w+", label.lower())) - {"and", "or", "of", "at", "to", "fault", "faults"}
+    rest = said - _HEATS.keys()
+    if rest & {"thermal", "overheating"} and rest <= {"thermal", "overheating", "temperature", "temp"}:
+        classes = {_HEATS[word] for word in said - rest}
+        return "/".join(sorted(classes | {"T2"} if {"T1", "T3"} <= classes else classes)) or None
+    return None
 
 
 def fault_of(label: str) -> str | None:
@@ -54,6 +64,8 @@ def fault_of(label: str) -> str | None:
         one, other = (_FAULT_OF.get(_wording(part)) for part in explained.groups() if part)
         if one and one == other:
             return one
+    if thermal := _thermal_classes(label):
+        return thermal
     merged = [_FAULT_OF.get(_wording(part)) for part in re.split(r"[/|,&、-]|\bor\b|\band\b|或", label)]
     if len(merged) > 1 and all(merged):
         named = "/".join(map(str, merged)).split("/")

@@ -52,9 +52,22 @@ def stands_aside(cells: Evidence, gases: list[Column], evidence: list[Evidence])
     return any(each.is_empty for each in between) and (cells.is_short_list or not cells.fills_rows)
 
 
+def _is_legend(cells: Evidence, gases: list[Column], evidence: list[Evidence]) -> bool:
+    """Whether it explains, once each, the keys beside it, and another column holds nothing but those keys."""
+    taken = {cells.index, *(column.index for column in gases)}
+    others = [each for each in evidence if each.index not in taken and each.filled]
+    keys = [each for each in others if abs(each.index - cells.index) == 1 and len(each.filled) == len(cells.filled)]
+    return len(set(cells.filled)) == len(cells.filled) > 1 and any(
+        len(set(key.filled)) == len(key.filled) and set(user.filled) <= set(key.filled) and user.cells != key.cells
+        for key in keys
+        for user in others
+        if user.fills_rows
+    )
+
+
 def _belongs(column: Column, suggested: list[Column], gases: list[Column], evidence: list[Evidence]) -> bool:
     cells, field = evidence[column.index], column.field
-    if stands_aside(cells, gases, evidence):
+    if stands_aside(cells, gases, evidence) or (field.meaning and _is_legend(cells, gases, evidence)):
         return False
     if plain(column.header) not in map(plain, field.vague_aliases):
         return True
@@ -147,16 +160,17 @@ def _with_date(chosen: list[Column], evidence: list[Evidence], vocabulary: Vocab
 
 def _by_codes(chosen: list[Column], evidence: list[Evidence], vocabulary: Vocabulary) -> list[Column]:
     """A field of codes that no header names is the one column that is full of them."""
-    found = []
+    found, gases = [], [column for column in chosen if column.is_gas]
     for field in vocabulary.schema.fields:
         if field.meaning and all(column.field is not field for column in chosen):
             coded = [
                 cells
                 for cells in unread(chosen, evidence, vocabulary)
                 if cells.fills_rows and not cells.is_short_list and not cells.holds_numbers
-                if all(vocabulary.meanings(field, cells.filled))
-                if not is_one_of(cells.header, "unread", "vague")  # T1 and T2 are transformers' names too
+                if all(vocabulary.meanings(field, cells.filled)) and not _is_legend(cells, gases, evidence)
+                if not is_one_of(cells.header, "unread", "vague")
             ]
+            # T1 and T2 are transformers' names too.
             if len(coded) == 1 and {*vocabulary.meanings(field, coded[0].filled)} - {"T1", "T2", "T3"}:
                 found.append(Column(coded[0].index, coded[0].header, field, why="the one column of such codes"))
     return found

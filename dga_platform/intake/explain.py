@@ -2,12 +2,11 @@
 
 import json
 import textwrap
-from collections import Counter
 
 from dga_platform.intake.layout import Layout
 from dga_platform.intake.rows import tidy_text
 from dga_platform.intake.table import Table
-from dga_platform.intake.vocabulary import IGNORE, mapping_key
+from dga_platform.intake.vocabulary import IGNORE
 
 
 def remarks(table: Table) -> list[str]:
@@ -54,12 +53,11 @@ def mapping_to_paste(table: Table, file_name: str) -> list[str]:
     """Lines of dga.toml that give this reading of the file. Unread columns are comments, to be filled in."""
     lines: dict[str, str] = {}
     for _, layout in table.sheets:
-        uses = Counter(mapping_key(cells.header) for cells in layout.evidence)
         targets = {column.clock_index: column.field.name for column in layout.columns}
         targets |= {c.index: f"{c.part}: {c.field.name}" if c.part else c.field.name for c in layout.columns}
         unread = {cells.index for cells in layout.unread}
         for cells in [cells for cells in layout.evidence if not cells.is_empty]:
-            key = tidy_text(cells.header) if uses[mapping_key(cells.header)] == 1 else f"column {cells.index + 1}"
+            key = layout.name_of(cells)
             line = f"{_quoted(key)} = {_quoted(targets.get(cells.index, IGNORE))}"
             lines.setdefault(key, f"# {line}" if cells.index in unread else line)
     return [f"[intake.files.{_quoted(file_name.replace('[', '[[]'))}.columns]", *lines.values()]

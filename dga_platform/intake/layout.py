@@ -10,7 +10,7 @@ from dga_platform.intake.evidence import Evidence, gather
 from dga_platform.intake.fields import Schema
 from dga_platform.intake.grid import MAX_COLUMNS
 from dga_platform.intake.names import gas_header, is_concentration, measure_scale
-from dga_platform.intake.vocabulary import Column, Vocabulary
+from dga_platform.intake.vocabulary import Column, Vocabulary, mapping_key
 from dga_platform.intake.words import plain
 
 HEAD_ROWS = 100
@@ -52,6 +52,11 @@ class Layout:
     @property
     def parts(self) -> list[str]:
         return list(dict.fromkeys(column.part for column in self.columns if column.field.kind == "gas")) or [""]
+
+    def name_of(self, cells: Evidence) -> str:
+        """What a mapping calls a column: its header, or its position if another has the same header."""
+        is_shared = sum(mapping_key(other.header) == mapping_key(cells.header) for other in self.evidence) > 1
+        return f"column {cells.index + 1}" if is_shared else " ".join(cells.header.split())
 
 
 def header_key(row: list[str]) -> str:

@@ -4,9 +4,8 @@ from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, GASES
 from dga_platform.intake.choices import stands_aside
 from dga_platform.intake.evidence import Evidence
-from dga_platform.intake.names import gases_named, names_other_measure, nearest_gases, stated_scale
+from dga_platform.intake.names import gases_named, names_other_measure, nearest_gases, says_what_else, stated_scale
 from dga_platform.intake.vocabulary import IGNORE, Column
-from dga_platform.intake.words import mentions
 
 # A table with this many of the five fault gases was meant to have them all.
 MOST_FAULT_GASES = 3
@@ -39,7 +38,7 @@ def refuse_likely_gases(unread: list[Evidence], columns: list[Column], evidence:
             for cells in unread if missing else ():
                 if by_header:
                     is_candidate = cells.may_hold_numbers and not stands_aside(cells, gases, evidence)
-                    likely = _suggested(cells.header, missing, cells.index in unexplained) if is_candidate else []
+                    likely = _suggested(cells.header, missing) if is_candidate else []
                 else:
                     likely = _left_for(cells, missing, gases) if cells.index in unexplained else []
                 if likely:
@@ -52,17 +51,14 @@ def refuse_likely_gases(unread: list[Evidence], columns: list[Column], evidence:
 
 def may_be_a_gas(name: str) -> bool:
     """Whether a name that is not known as a gas's also fails to say what else it is."""
-    groups = ("other_substances", "other_numbers", "about_samples", "serial", "voltage", "vague")
-    return not (
-        gases_named(name) or names_other_measure(name) or any(mentions(name, "unread", each) for each in groups)
-    )
+    return not (gases_named(name) or names_other_measure(name) or says_what_else(name))
 
 
-def _suggested(header: str, missing: list[str], is_unexplained: bool) -> list[str]:
+def _suggested(header: str, missing: list[str]) -> list[str]:
     """The missing gases that a header names, as in "C2H2 max", or is near, as in "C2H24" and "Ethine"."""
     if named := gases_named(header):
         return [gas for gas in missing if {gas} == named]
-    return [gas for gas in nearest_gases(header) if gas in missing] if is_unexplained else []
+    return [] if names_other_measure(header) else [gas for gas in nearest_gases(header) if gas in missing]
 
 
 def _left_for(cells: Evidence, missing: list[str], gases: list[Column]) -> list[str]:

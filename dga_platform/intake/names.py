@@ -131,9 +131,24 @@ def gases_named(header: str) -> set[str]:
     return {gas for word in _words(unicodedata.normalize("NFKC", header[:200])) if (gas := _gas_of(word))}
 
 
+def says_what_else(header: str) -> bool:
+    groups = (
+        "other_substances",
+        "other_numbers",
+        "about_samples",
+        "remarks",
+        "serial",
+        "voltage",
+        "nameplate",
+        "vague",
+    )
+    return any(mentions(header, "unread", group) for group in groups)
+
+
 def nearest_gases(header: str) -> list[str]:
     """The gases whose name or formula a header resembles, nearest first."""
     parts = [plain(word) for word in _words(unicodedata.normalize("NFKC", header[:200].rpartition(":")[2]))]
+    parts = [word for word in parts if not says_what_else(word)]
     likeness = [
         (SequenceMatcher(None, word, name).ratio(), gas)
         for word in {*parts, "".join(parts)}

@@ -27,7 +27,6 @@ from dga_platform.intake.fields import (
 )
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
 from dga_platform.intake.layout import Layout
-from dga_platform.intake.rows import tidy_text
 from dga_platform.intake.splits import UNREAD, may_name_equipment, refuse_mixed_units
 from dga_platform.intake.spool import whole_units
 from dga_platform.intake.table import Table
@@ -72,7 +71,7 @@ def reading_batches(table: Table, unit: str | None, file_unit: str) -> Iterator[
 def _suspects(layout: Layout) -> dict[str, int]:
     gases = [column for column in layout.columns if column.is_gas]
     return {
-        UNREAD + tidy_text(cells.header): cells.index
+        UNREAD + layout.name_of(cells): cells.index
         for cells in layout.unread
         if may_name_equipment(cells) and not stands_aside(cells, gases, layout.evidence)
     }

@@ -12,7 +12,7 @@ from dga_platform.intake.fields import QUANTITY_COLUMNS
 from dga_platform.intake.names import gases_named, names_other_measure, stated_scale
 from dga_platform.intake.unit_names import is_blank
 from dga_platform.intake.vocabulary import IGNORE
-from dga_platform.intake.words import is_one_of, mentions, plain
+from dga_platform.intake.words import is_one_of, mentions, plain, words
 
 UNREAD = "unread "
 """Starts the name, in a frame, of a column that is carried along only to be judged here."""
@@ -20,23 +20,25 @@ MAX_CLASHING_SHARE, MAX_CLASHES_IN_ANY_FILE = 0.25, 2
 # Gas levels follow a column if they jump by this factor when its value changes, and far less when it does not.
 JUMP_FACTOR, TIMES_THE_USUAL_STEP = 1.5, 3
 READINGS_IN_A_SERIES = 24
-SERIAL_DIGITS = 5
-# Without their fractions.
-_RATED_KV = "0 3 4 6 10 11 12 13 15 20 22 23 24 25 30 33 34 35 44 46 60 63 66 69 70 90 110 115 120 132 138 150 154 161"
-_RATED_KV += " 220 225 230 275 330 345 380 400 420 500 525 735 750 765 1000"
+SERIAL_DIGITS, WORDS_IN_A_COMPARTMENT = 4, 4
+BREAKDOWN_KV = (5, 100)
+# The usual ratings within that range, without their fractions.
+_RATED_KV = "6 10 11 12 13 15 20 22 23 24 25 27 30 33 34 35 44 46 60 63 66 69 70 90"
 _SAMPLE = ["unit_id", "sampled_at", "source"]
 
 
 def may_name_equipment(cells: Evidence) -> bool:
     header = cells.header
-    if _is_nameplate(header):
+    if cells.counts_rows or mentions(header, "unread", "remarks"):
+        return False
+    if _is_on_nameplate(header, "serial", "voltage", "nameplate"):
         return True
     if cells.holds_measurements or cells.holds_dates or cells.holds_clocks or gases_named(header):
         return False
     if cells.holds_numbers:
-        is_quantity = mentions(header, "unread", "other_numbers") and not _is_numbering(header)
+        is_quantity = mentions(header, "unread", "other_numbers") and not mentions(header, "unread", "numbering")
         return not (is_quantity or _is_about_samples(header) or stated_scale(header) or names_other_measure(header))
-    return not (cells.holds_prose and _is_about_samples(header)) and (bool(cells.filled) or not cells.is_whole)
+    return bool(cells.filled) or not cells.is_whole
 
 
 def refuse_mixed_units(readings: pd.DataFrame, is_named: bool) -> None:
@@ -75,22 +77,18 @@ def _differing(rows: pd.DataFrame) -> pd.DataFrame:
     return shared[shared.groupby(_SAMPLE, dropna=False)[QUANTITY_COLUMNS].transform("nunique").gt(1).any(axis=1)]
 
 
-def _is_nameplate(header: str) -> bool:
-    is_fact = mentions(header, "unread", "serial") or mentions(header, "unread", "voltage")
+def _is_on_nameplate(header: str, *groups: str) -> bool:
+    is_fact = any(mentions(header, "unread", group) for group in groups)
     return is_fact and not mentions(header, "unread", "not_of_equipment")
 
 
 def _is_about_samples(header: str) -> bool:
-    return mentions(header, "unread", "about_samples")
-
-
-def _is_numbering(header: str) -> bool:
-    return bool(re.search(r"(?i)(?<![a-z])(?:id|no|nr|number|code)(?![a-z])|编号", header))
+    return mentions(header, "unread", "about_samples") and not mentions(header, "unread", "equipment")
 
 
 def _varying(readings: pd.DataFrame, cells: pd.Series, header: str) -> pd.DataFrame:
     """The rows of the units in which the column has several values, each as a `code`."""
-    is_voltage = _is_nameplate(header) and mentions(header, "unread", "voltage")
+    is_voltage = _is_on_nameplate(header, "voltage")
 
     def code(cell: str) -> str | None:
         if is_voltage and (rating := re.search(r"\d+", cell)):
@@ -110,15 +108,22 @@ def _sign_of_splitting(rows: pd.DataFrame, header: str, is_named: bool) -> str |
     cells = rows["cell"].dropna().unique()
     are_numbers = all(re.fullmatch(r"[<>\d.,\s-]+", cell) for cell in cells)
     is_few = 2 * rows["code"].nunique() <= len(rows)
-    if _is_nameplate(header):
-        # A bare "kV" that is different each time is a measured voltage.
-        is_measured = are_numbers and not mentions(header, "unread", "serial") and _is_measured(rows)
-        return None if is_measured else "one piece of equipment has only one"
-    if all(len(cell.split()) <= 2 for cell in cells) and any(mentions(c, "cells", "other_compartments") for c in cells):
-        return None if re.search(r"(?i)comment|note|remark", header) else "they name compartments"
-    if _is_about_samples(header) or all(is_one_of(cell, "cells", "no_names") for cell in cells):
-        return None
     is_code = is_few if are_numbers else rows["code"].nunique() < len(rows)
+    if _is_on_nameplate(header, "voltage") and are_numbers and _are_breakdown_voltages(rows["code"]):
+        return None
+    if _is_on_nameplate(header, "serial", "voltage"):
+        return "one piece of equipment has only one"
+    if _is_on_nameplate(header, "nameplate") and (_returns(rows).sum() >= 2 or _tells_clashes_apart(rows)):
+        return "one piece of equipment has only one"
+    if any(
+        len(cell.split()) <= WORDS_IN_A_COMPARTMENT and mentions(cell, "cells", "other_compartments") for cell in cells
+    ):
+        return "they name compartments"
+    if all(is_one_of(cell, "cells", "no_names") for cell in cells):
+        return None
+    if _is_about_samples(header):
+        is_sample_name = plain(header) in map(plain, ("sample", *words("fields", "sample")))
+        return "it names no one sample" if is_sample_name and is_few and not is_named else None
     if is_code and _tells_clashes_apart(rows):
         return "it tells apart different readings for the same time"
     if is_code and _gases_follow(rows):
@@ -128,9 +133,20 @@ def _sign_of_splitting(rows: pd.DataFrame, header: str, is_named: bool) -> str |
     return "no other column names the unit" if not is_named and _look_like_names(rows, header, are_numbers) else None
 
 
-def _is_measured(rows: pd.DataFrame) -> bool:
-    """Whether any of these voltages is no usual rating."""
-    return not rows["code"].astype("str").isin(_RATED_KV.split()).all()
+def _are_breakdown_voltages(codes: pd.Series) -> bool:
+    """A column called just "kV" may hold the oil's, which are seldom all usual ratings."""
+    is_in_range = pd.to_numeric(codes, errors="coerce").between(*BREAKDOWN_KV)
+    return bool(is_in_range.all() and not codes.isin(_RATED_KV.split()).all())
+
+
+def _switches(rows: pd.DataFrame) -> pd.Series:
+    return rows["code"] != rows.groupby("unit_id")["code"].shift().fillna(rows["code"])
+
+
+def _returns(rows: pd.DataFrame) -> pd.Series:
+    """The rows at which a unit goes back to a code that it had before."""
+    rows = rows.sort_values(["unit_id", "sampled_at"], kind="stable")
+    return _switches(rows) & rows.duplicated(["unit_id", "code"])
 
 
 def _tells_clashes_apart(rows: pd.DataFrame) -> bool:
@@ -142,11 +158,11 @@ def _gases_follow(rows: pd.DataFrame) -> bool:
     """Whether the codes take turns in time, and the gases jump back and forth with them."""
     rows = rows.sort_values(["unit_id", "sampled_at"], kind="stable")
     levels, by_code = np.log1p(rows[ppm_columns(FAULT_GASES)].clip(lower=0)), [rows["unit_id"], rows["code"]]
-    is_switch = rows["code"] != rows.groupby("unit_id")["code"].shift().fillna(rows["code"])
-    is_return = is_switch & rows.duplicated(["unit_id", "code"])
+    is_switch, is_return = _switches(rows), _returns(rows)
     jumps = levels.groupby(rows["unit_id"]).diff().abs().mean(axis=1)[is_switch]
     steps = levels.groupby(by_code).diff().abs().mean(axis=1)[is_return]
-    least = max(np.log(JUMP_FACTOR), TIMES_THE_USUAL_STEP * steps.median())
+    # The lower quartile, as a fault in one of them makes large steps of its own.
+    least = max(np.log(JUMP_FACTOR), TIMES_THE_USUAL_STEP * steps.quantile(0.25, interpolation="lower"))
     takes_turns = is_return.sum() >= 2 and 4 * is_return.sum() >= len(rows)
     return bool(takes_turns and jumps.median() > least)
 
@@ -171,7 +187,8 @@ def _look_like_names(rows: pd.DataFrame, header: str, are_numbers: bool) -> bool
         if in_order.is_monotonic_increasing or counts_rows:
             return False  # the samples' numbers
     if are_numbers:
-        return _is_numbering(header) or bool((codes.str.len() >= SERIAL_DIGITS).all())
+        are_serials = bool((codes.str.len() >= SERIAL_DIGITS).all())
+        return are_serials or 2 * codes.nunique() <= len(codes) or mentions(header, "unread", "numbering")
     return True
 
 

@@ -77,7 +77,8 @@ def open_table(path: Path, schema: Schema, options: ReadOptions) -> Table:
 
 
 def table_of(sheets: list[Sheet], schema: Schema, options: ReadOptions) -> Table:
-    found, passed_over, remembered = [], {}, {}
+    found, passed_over = [], {}
+    remembered: dict[str, str] = {}
     for sheet in sheets:
         head = _head(sheet)
         is_short = head.is_whole and len(head.rows) < HEAD_ROWS

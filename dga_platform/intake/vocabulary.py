@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from dga_platform.errors import UserError
 from dga_platform.intake.fields import GAS_VALUE, Field, Schema
@@ -36,6 +37,7 @@ class Column:
         return self.field.kind == "gas" and self.field is not GAS_VALUE
 
 
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def mapping_key(header: str) -> str:
     """Headers that differ only in a per cent sign are different columns, and one may be all punctuation."""
     return plain(header.replace("%", "percent")) or header.strip()
@@ -77,7 +79,7 @@ class Vocabulary:
         if target == IGNORE:
             return None
         if column := self._find(index, target) if target else None:
-            scale = stated_scale(target or "") or stated_scale(header) if column.field.kind == "gas" else None
+            scale = stated_scale(header) or stated_scale(target or "") if column.field.kind == "gas" else None
             scale = scale if is_concentration(column.field.name.removesuffix("_ppm"), scale) else None
             return replace(column, header=header, rank=-1, scale=scale or 1.0, why="")
         return self._find(index, header) or (self.find(index, second_header) if second_header else None)

@@ -20,9 +20,15 @@ def build(nodes):
     for node_name, objects in nodes.items():
         node = iec.toModelNode(iec.LogicalNode_create(node_name, device))
         iec.CDC_ENS_create("Beh", node, 0)
+        iec.CDC_ENS_create("Health", node, 0)
         for name, state in objects.items():
-            if name != "Beh":
-                made = iec.CDC_MV_create(name, node, 0, "scale" in state)
+            if name not in ("Beh", "Health"):
+                options = iec.CDC_OPTION_INST_MAG if "instant" in state else 0
+                made = iec.CDC_MV_create(name, node, options, "scale" in state)
+                if "units" in state:
+                    attribute("units", iec.toModelNode(made), iec.IEC61850_CONSTRUCTED)
+                    for part in ("SIUnit", "multiplier"):
+                        attribute(part, iec.ModelNode_getChild(iec.toModelNode(made), "units"), iec.IEC61850_ENUMERATED)
                 if "scale" in state:
                     attribute("sVC", iec.toModelNode(made), iec.IEC61850_CONSTRUCTED)
                     scaling = iec.ModelNode_getChild(iec.toModelNode(made), "sVC")
@@ -42,9 +48,14 @@ def update(server, model, nodes):
     iec.IedServer_lockDataModel(server)
     for node, objects in nodes.items():
         iec.IedServer_updateInt32AttributeValue(server, at(f"{node}.Beh.stVal"), objects.get("Beh", 1))
+        iec.IedServer_updateInt32AttributeValue(server, at(f"{node}.Health.stVal"), objects.get("Health", 1))
         for name, state in objects.items():
-            if name == "Beh":
+            if name in ("Beh", "Health"):
                 continue
+            if "instant" in state:
+                iec.IedServer_updateFloatAttributeValue(server, at(f"{node}.{name}.instMag.f"), state["instant"])
+            for part, code in zip(("SIUnit", "multiplier"), state.get("units", ()), strict=False):
+                iec.IedServer_updateInt32AttributeValue(server, at(f"{node}.{name}.units.{part}"), code)
             if "scale" in state:
                 iec.IedServer_updateInt32AttributeValue(server, at(f"{node}.{name}.mag.i"), state["value"])
                 iec.IedServer_updateFloatAttributeValue(server, at(f"{node}.{name}.sVC.scaleFactor"), state["scale"])
@@ -54,6 +65,7 @@ def update(server, model, nodes):
             stamp = iec.Timestamp_create()
             iec.Timestamp_setTimeInSeconds(stamp, state["seconds"])
             iec.Timestamp_setClockFailure(stamp, state.get("clock_failure", False))
+            iec.Timestamp_setClockNotSynchronized(stamp, state.get("unsynchronized", False))
             iec.IedServer_updateTimestampAttributeValue(server, at(f"{node}.{name}.t"), stamp)
     iec.IedServer_unlockDataModel(server)
 

@@ -1,11 +1,15 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pandas as pd
 import pytest
+from dagster._utils.schedules import is_valid_cron_string
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from dga_platform.errors import UserError
 from dga_platform.intake.devices import poll_device, poll_devices
-from dga_platform.intake.settings import DeviceSettings
+from dga_platform.intake.settings import DeviceSettings, IntakeSettings
 from dga_platform.orchestration.polling import polling_job
 from dga_platform.pipeline.inputs.poll import poll
 from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, READINGS
@@ -15,6 +19,7 @@ from dga_platform_tests.intake.monitors import Monitors, analysis, faulty, liste
 from dga_platform_tests.running import dga, run_stages
 
 WHEN = "2024-05-06 07:08:09"
+CRON_TERMS = [*["*"] * 12, "?", "0", "2", "7", "31", "60", "*/15", "*/0", "1-5", "5-1", "2/3", "1,2", "feb", "mon", "x"]
 HEALTHY = {"h2": 12.3, "ch4": 5, "c2h6": 4, "c2h4": 2, "c2h2": 0, "co": 300, "co2": 2500}
 
 
@@ -69,6 +74,48 @@ def test_nodes_are_discovered_and_names_and_scaling_are_mapped():
     found = {each["unit_id"]: (each["h2_ppm"], each.get("o2_ppm")) for each in readings}
     assert found == {"T1/A": (12.5, 15_000), "T1/OilSIML2": (7, None)}
     assert misnamed.problem == "it has no node SIML9, only SIML1"
+
+
+def test_bare_gas_names_instant_values_and_units_are_read_and_the_rest_is_listed(caplog):
+    states = {
+        "H2": {"value": 10, "instant": 14},
+        "CH4": {"value": 2500, "units": [52, -3]},
+        "C2H2": {"value": 80, "units": [1, -6]},
+        "O2": {"value": 2, "units": [1, -2]},
+        "CO": {"value": 3, "units": [48, 0]},
+        "Ethy": {"value": 7},
+        "Tmp": {"value": 50},
+    }
+    node = {name: analysis(WHEN, h2=state)["H2ppm"] for name, state in states.items()}
+    with Monitors({"SIML1": node}) as served:
+        result = poll_device(device(served.ports[0]))
+    (reading,) = result.readings
+    assert [reading.get(f"{gas}_ppm") for gas in ("h2", "ch4", "c2h2", "o2", "co")] == [14, 2.5, 80, 20_000, None]
+    assert reading["device_flags"] == "co=3 not-ppm"
+    assert result.unread == ["SIML1.Ethy", "SIML1.Tmp"]
+    assert "not read: SIML1.Ethy;" in caplog.text
+
+
+def test_a_nodes_health_and_an_unsynchronized_clock_are_kept(monitor):
+    assert polled(monitor, h2={"value": 1, "unsynchronized": True})["device_flags"] == "clock not synchronized"
+    for health, h2, quality in ((2, 12.3, None), (3, None, "health-alarm")):
+        monitor.show({"SIML1": analysis(WHEN, **HEALTHY) | {"Health": health}})
+        (reading,) = poll_device(device(monitor.ports[0])).readings
+        assert (reading.get("h2_ppm"), reading["quality"]) == (h2, quality)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(CRON_TERMS), min_size=4, max_size=6).map(" ".join) | st.just("@hourly"))
+@example("0 */15 * * * ?")
+@example("0 0 30 2 *")
+def test_a_schedule_that_the_settings_take_is_one_that_dagster_takes(schedule):
+    with suppress(ValidationError):
+        assert is_valid_cron_string(IntakeSettings(poll_cron=schedule).poll_cron)
+
+
+def test_usual_schedules_are_taken():
+    for schedule in ("*/5 * * * *", "0,30 6-18 * * MON-FRI", "0 0 1 jan ?", "@hourly"):
+        assert IntakeSettings(poll_cron=schedule).poll_cron == schedule
 
 
 def test_faulty_devices_end_at_their_deadline_and_hold_up_no_other(monitor):

@@ -2,18 +2,22 @@ import logging
 import os
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
 
+from dga_platform.errors import UserError
+from dga_platform.intake.settings import ReadOptions
 from dga_platform.pipeline.inputs import inbox
 from dga_platform.pipeline.inputs.imports import undo_import
-from dga_platform.pipeline.inputs.pull import pull_sources
+from dga_platform.pipeline.inputs.pull import pull_sources, refuse_dropped_offsets
 from dga_platform.pipeline.inputs.raw import has_waiting_input, take_in
 from dga_platform.warehouse.tables.intake import INBOX_FILES, READINGS, REJECTED_ROWS
 from dga_platform.warehouse.tables.operations import QUARANTINED_ROWS
 from dga_platform.workspace import Workspace
 from dga_platform_tests.intake.helpers import counts, stored, write
+from dga_platform_tests.intake.monitors import faulty, hang
 from dga_platform_tests.running import run_stages
 
 NO_WAIT = "[intake]\nsettle_seconds = 0\n"
@@ -86,6 +90,36 @@ def test_a_source_is_pulled_incrementally_and_late_rows_are_found(make_workspace
     # Older than the look-back, and with a lower id than rows already seen.
     assert after("INSERT INTO dga VALUES (15, 'T1', '2020-01-01 06:00:00', 4)")[0] == 1
     assert stored(workspace, READINGS, "h2_ppm") == [(4,), (1.234,), (2,), (3,)]
+
+
+def test_typed_numbers_stay_typed_and_a_pull_with_nothing_new_does_not_write(make_workspace, cluster, monkeypatch):
+    url = sa.make_url(cluster.new_database()).set(drivername="postgresql+psycopg2")
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+        connection.exec_driver_sql(
+            "CREATE SCHEMA oil; CREATE TABLE oil.dga (asset text, sampled_at timestamptz, h2 numeric, co text);"
+            "INSERT INTO oil.dga VALUES ('T1', '2020-01-01 06:00+02', 1.250, '1.250'), ('T1', '2024-01-01Z', 2, '0,5')"
+        )
+    url = url.update_query_dict({"options": "-csearch_path=oil"})
+    workspace = make_workspace(source(url.render_as_string(hide_password=False), 'decimal = "comma"'))
+    assert counts(pull_sources(workspace)["historian"]) == (2, 0, 0, 0)
+    assert stored(workspace, READINGS, "sampled_at", "h2_ppm", "co_ppm")[0] == ("2020-01-01 04:00:00", 1.25, 1250)
+    monkeypatch.setattr(workspace.warehouse, "write", lambda: pytest.fail("the write lock was taken"))
+    assert counts(pull_sources(workspace)["historian"]) == (0, 0, 0, 0)
+
+
+def test_a_source_that_never_answers_times_out(make_workspace, tmp_path):
+    with faulty(hang) as port:
+        workspace = make_workspace(source(f"postgresql://me@127.0.0.1:{port}/db", "connect_timeout_seconds = 0.2"))
+        assert "no answer within 0.2 s (connect_timeout_seconds)" in pull_sources(workspace)["historian"]
+    with closing(sqlite3.connect(tmp_path / "lab.db")) as lab:
+        lab.executescript("CREATE TABLE dga (asset, date, h2); BEGIN EXCLUSIVE")
+        workspace = make_workspace(source(f"sqlite:///{tmp_path}/lab.db?timeout=60", "timeout_seconds = 0.2"))
+        assert "no answer within 0.2 s (timeout_seconds)" in pull_sources(workspace)["historian"]
+
+
+def test_a_time_whose_zone_oracles_driver_would_drop_is_refused():
+    with pytest.raises(UserError, match=r"SYS_EXTRACT_UTC\(SAMPLED_AT\)"):
+        refuse_dropped_offsets([("SAMPLED_AT", SimpleNamespace(name="DB_TYPE_TIMESTAMP_TZ"))], ReadOptions())
 
 
 def test_a_sources_corrections_are_taken_and_its_bad_rows_listed_once(make_workspace, tmp_path):

@@ -30,7 +30,7 @@ def delimited_sheet(path: Path, encoding: str | None, recognised: Callable[[list
     if encoding is None:
         raise UserError("it is not CSV, Excel or Parquet; if it is text, name its encoding with --encoding")
     is_guess &= not encoding.lower().startswith("utf")
-    remarks = (f"text read as {encoding}; if names look wrong, undo this and give --encoding",) if is_guess else ()
+    remarks = (f"text read as {encoding}; if names look wrong, it needs --encoding",) if is_guess else ()
     head = next(_texts(path, encoding, 200_000), "").split("\n", 100)[:100]
     uses = Counter(character for line in head for character in line)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dga_platform.errors import UserError
 from dga_platform.intake.choices import choose, unread
 from dga_platform.intake.evidence import Evidence, gather
-from dga_platform.intake.fields import Schema
+from dga_platform.intake.fields import DATE_KINDS, Schema
 from dga_platform.intake.grid import MAX_COLUMNS
 from dga_platform.intake.names import gas_header, is_concentration, measure_scale
 from dga_platform.intake.vocabulary import Column, Vocabulary, mapping_key
@@ -93,13 +93,19 @@ def _layout_at(at: int, head: Head, vocabulary: Vocabulary) -> Layout:
     evidence = gather(header, body, head.is_whole)
     found = [vocabulary.find(each.index, each.header, below[each.index]) for each in evidence]
     suggested = _with_measures(_with_measures([column for column in found if column], below), above)
+    # What cells cannot supply is looked for first, so that a sheet of something else raises no question.
+    by_cells = {field.name for field in vocabulary.schema.fields if field.meaning or field.kind in DATE_KINDS}
+    _check_needs(vocabulary.schema, by_cells | {column.field.name for column in suggested}, header)
     columns = choose(suggested, evidence, above, vocabulary)
-    names = {column.field.name for column in columns}
-    for group in vocabulary.schema.needs:
-        if not names.intersection(group):
-            raise NoTable(_missing(vocabulary.schema, group, header))
+    _check_needs(vocabulary.schema, {column.field.name for column in columns}, header)
     lines = head.lines[at], head.lines[at + has_second_row]
     return Layout(header, header_key(rows[at]), *lines, columns, evidence, unread(columns, evidence, vocabulary))
+
+
+def _check_needs(schema: Schema, names: set[str], header: list[str]) -> None:
+    for group in schema.needs:
+        if not names.intersection(group):
+            raise NoTable(_missing(schema, group, header))
 
 
 def _other_cause(head: Head, vocabulary: Vocabulary) -> str | None:

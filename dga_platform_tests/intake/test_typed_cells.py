@@ -70,6 +70,16 @@ def test_formats_formulas_and_hidden_rows(workspace, tmp_path):
     assert {"sheet 'Sheet': 1 hidden rows are read too", "sheet 'Old' skipped: it is hidden"} <= set(notes)
 
 
+def test_a_sheet_of_something_else_raises_no_question(workspace, tmp_path):
+    def change(sheet):
+        legend = sheet.parent.create_sheet("Legend")
+        for row in (["Fault type", "Fault type"], ["D1", "D2"]):
+            legend.append(row)
+
+    path = workbook(tmp_path, [["H2", "CH4", "C2H6", "C2H4", "C2H2", "Fault"], [1, 2, 3, 4, 5, "D1"]], change)
+    assert import_file(workspace, "cases", path).counts["added"] == 1
+
+
 def test_csv_lines_in_one_column_and_a_zip_archive_are_called_so(tmp_path):
     with pytest.raises(UserError, match="line of CSV in one cell"):
         read(workbook(tmp_path, [["date;H2;CH4"], ["2024-01-01;1;2"]]))

@@ -85,9 +85,9 @@ def import_file(
     summary = Summary(path_text(path.resolve()))
     table = _open(workspace, kind, path, options, file_unit, summary)
     summary.explanation, summary.mapping = explanation(table), mapping_to_paste(table, path_text(path.name))
-    checksum = _checksum(kind, path, table, options, file_unit)
+    checksums = _checksums(kind, path, table, options, file_unit)
     with importing(workspace, kind, summary, dry_run=dry_run) as load:
-        earlier = load.transaction.rows(sa.select(IMPORTS).where(IMPORTS.c.checksum == checksum, _IS_LIVE))
+        earlier = load.transaction.rows(sa.select(IMPORTS).where(IMPORTS.c.checksum.in_(checksums), _IS_LIVE))
         for same in earlier:  # Loading it again would undo any correction made since.
             summary.counts.update(known=same.added + same.known + same.corrected, rejected=same.rejected)
             summary.notes.append(f"the same file as import {same.import_id}")
@@ -97,8 +97,8 @@ def import_file(
             summary.notes += remarks(table)
             if summary.has_rows:
                 order = table.conventions.date_order
-                load.describe(checksum=checksum, header_checksum=_header_checksum(kind, table), date_order=order)
-                _remember(load, table, given.columns if given else {})
+                load.describe(checksum=checksums[0], header_checksum=_header_checksum(kind, table), date_order=order)
+                _remember(load, table, given.columns if given and not dry_run else {})
             elif not load.has_new_rejections:
                 load.discard()
         if verify:
@@ -148,12 +148,18 @@ def _header_checksum(kind: str, table: Table) -> str:
     return hashlib.sha256(repr((kind, table.sheets[0][1].header)).encode()).hexdigest()
 
 
-def _checksum(kind: str, path: Path, table: Table, options: ReadOptions, file_unit: str) -> str:
+def _checksums(kind: str, path: Path, table: Table, options: ReadOptions, file_unit: str) -> list[str]:
+    """Of the bytes and how they are read. Plain ASCII may also be on record as UTF-8, which reads it alike."""
     unit = options.unit or (file_unit if kind in ("readings", "events") and not table.has("unit_id") else None)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(repr((kind, explanation(table), table.conventions, unit, options.source, options.labels)).encode())
-    return digest.hexdigest()
+    first, *rest = explanation(table)
+    checksums = []
+    for said in (first, first.replace("Windows-1252", "utf-8")):
+        whole = digest.copy()
+        whole.update(repr((kind, [said, *rest], table.conventions, unit, options.source, options.labels)).encode())
+        checksums.append(whole.hexdigest())
+    return checksums
 
 
 def undo_import(workspace: Workspace, target: str | None, kind: str | None = None, *, dry_run: bool = False) -> str:

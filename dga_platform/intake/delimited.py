@@ -43,12 +43,14 @@ def delimited_sheet(path: Path, encoding: str | None, recognised: Callable[[list
 
 
 def _sample(path: Path) -> bytes:
-    """The first stretch of the file that is not plain ASCII, which says nothing of an encoding."""
+    """The first cells that are not plain ASCII. Digits say nothing of an encoding, and would drown what does."""
     with path.open("rb") as file:
         first = stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
         while stretch and stretch.isascii() and b"\0" not in stretch:
             stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
-    return stretch or first
+    if not stretch or b"\0" in stretch:  # In UTF-16 a cell does not end at a single byte.
+        return stretch or first
+    return b" ".join(dict.fromkeys(cell for cell in re.split(rb"[\r\n\t,;]", stretch) if not cell.isascii()))
 
 
 def _texts(path: Path, encoding: str, size: int) -> Iterator[str]:

@@ -197,6 +197,8 @@ def test_a_mapped_column_keeps_its_measure(tmp_path):
     ("encoding", "names"),
     [
         ("cp1250", ["Łódź T1", "Gdańsk", "Białystok"]),
+        ("cp1252", ["Peñón T1", "Córdoba"]),
+        ("cp1252", ["Orléans", "Sète"]),
         ("cp1251", ["Северная Т1", "Южная Т2"]),
         ("big5", ["台北變電所一號", "高雄變壓器"]),
         ("shift_jis", ["東京変電所1号", "大阪の変圧器"]),

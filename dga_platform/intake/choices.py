@@ -105,7 +105,13 @@ def _best(rivals: list[Column], evidence: list[Evidence], vocabulary: Vocabulary
         ours, theirs = evidence[best.index], evidence[rival.index]
         if field.kind == "time" and _is_clock_beside(rival, theirs):
             clocks.append(rival)
-        elif rival.rank == best.rank and demerits(rival) == demerits(best) and (has_codes or rival in mapped):
+        elif (
+            rival.rank == best.rank
+            and theirs.fills_rows
+            and not theirs.is_short_list
+            and (has_codes or rival in mapped)
+        ):
+            # Such as each method's own "Fault type": the one that is easier to read is no likelier to be the truth.
             if vocabulary.meanings(field, ours.cells) != vocabulary.meanings(field, theirs.cells):
                 raise _both_hold(best, rival)
         elif has_codes and not best.is_mapped and _says_more(field, theirs, ours, vocabulary):

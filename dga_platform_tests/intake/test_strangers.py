@@ -245,9 +245,9 @@ def test_merged_thermal_classes_in_any_wording():
     assert [fault_of(label) for label in labels] == ["T1/T2", "T2/T3", None]
 
 
-def test_two_equally_good_columns_of_labels_are_asked_about(workspace):
+def test_two_equally_named_columns_of_labels_are_asked_about(workspace):
     with pytest.raises(UserError, match="'column 7=ignore'"):
-        load(workspace, CASES.format("Fault,Fault", "D1,D2", "T1,T1", "PD,PD"), kind="cases")
+        load(workspace, CASES.format("Fault,Fault", "D1,Arching", "T1,Hot", "PD,PD"), kind="cases")
 
 
 def test_names_like_gases_do_not_turn_a_table_on_its_side(workspace):

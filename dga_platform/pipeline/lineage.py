@@ -11,7 +11,7 @@ from dga_platform.warehouse.tables import intake, journal, operations
 
 # The platform's own records, which any stage may touch.
 BOOKKEEPING = {
-    *(intake.IMPORTS, intake.IMPORT_REPEATS, intake.INBOX_FILES, intake.REJECTED_ROWS),
+    *(intake.IMPORTS, intake.IMPORT_REPEATS, intake.INBOX_FILES, intake.REJECTED_ROWS, intake.COLUMN_MAPPINGS),
     *(journal.JOURNAL, journal.OUTBOX, journal.PROBLEMS),
     *(operations.CHANGES, operations.STAGE_DAYS, operations.STAGE_RUNS, operations.WAREHOUSE_STATE),
     *(operations.QUALITY_RESULTS, operations.QUARANTINED_ROWS, operations.PIPELINE_HEALTH),

@@ -36,12 +36,18 @@ QUERIES = {
 def write_files(folder: Path, units: int, days: int, per_day: int) -> None:
     for first in range(0, units, UNITS_PER_PART):
         fleet = simulate_fleet(
-            min(UNITS_PER_PART, units - first), LAST, days + 1, readings_per_day=per_day, first_unit=first
+            min(UNITS_PER_PART, units - first), LAST + DAY, days + 2, readings_per_day=per_day, first_unit=first
         )
-        is_new = fleet.readings.sampled_at >= LAST
+        day = fleet.readings.sampled_at.dt.normalize()
+        # A monitor whose clock was reset, and a lab sample found in an archive.
+        old = fleet.readings.head(0 if first else 2)
+        old = old.assign(
+            sampled_at=pd.to_datetime(["1970-01-01", "2009-05-04"][: len(old)]), source=["monitor", "lab"][: len(old)]
+        )
         for name, frame in {
-            "history": fleet.readings[~is_new],
-            "day": fleet.readings[is_new],
+            "history": fleet.readings[day < LAST],
+            "day": fleet.readings[day == LAST],
+            "old": pd.concat([fleet.readings[day > LAST], old]),
             "units": fleet.units,
         }.items():
             frame.to_csv(folder / f"{name}.csv", mode="a", header=not first, index=False)
@@ -57,6 +63,10 @@ def timed(label: str, *words: object) -> float:
     cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
     print(f"{label:28} {seconds:7.1f} s  {cpu:7.1f} s of CPU {memory:5.2f} GB", flush=True)
     return seconds
+
+
+def stored_bytes() -> int:
+    return sum(path.stat().st_size for path in Path(os.environ["DGA_HOME"]).glob("warehouse.db*"))
 
 
 def time_queries(workspace: Workspace) -> None:
@@ -98,6 +108,7 @@ def main() -> None:
     parser.add_argument("--units", type=int, default=1000)
     parser.add_argument("--days", type=int, default=365)
     parser.add_argument("--readings-per-day", type=int, default=3)
+    parser.add_argument("--backfill", type=int, default=1, help="the days of the first run")
     parser.add_argument("--peers", type=Path, help="the Python of an environment that has statsforecast")
     parser.add_argument("--keep", type=Path, help="a new folder to work in and keep")
     options = parser.parse_args()
@@ -108,9 +119,14 @@ def main() -> None:
         write_files(folder, options.units, options.days, options.readings_per_day)
         timed("import the registry", "import", "units", folder / "units.csv")
         timed("import the history", "import", "readings", folder / "history.csv")
-        timed("first run", "run")
+        timed("first run", "run", "--from", f"{LAST - options.backfill * DAY:%F}")
+        stored = stored_bytes()
         timed("import a day", "import", "readings", folder / "day.csv")
         day = timed("an ordinary day", "run")
+        if stored:
+            print(f"{'stored per unit and day':28} {(stored_bytes() - stored) / options.units / 1000:7.1f} KB")
+        timed("import a day with old input", "import", "readings", folder / "old.csv")
+        timed("that day", "run")
         timed("status", "status")
         timed("report", "report")
         with Workspace.from_environment() as workspace:

@@ -76,7 +76,7 @@ def main(message: str) -> None:
         TEMPLATE.format(message=message, revision=revision, previous=previous, structure=structure), "utf-8"
     )
     for tidy in (["check", "--quiet", "--fix"], ["format", "--quiet"]):
-        subprocess.run([sys.executable, "-m", "ruff", *tidy, path], check=True)
+        subprocess.run([sys.executable, "-m", "ruff", *tidy, path.resolve()], check=True)
     print(path)
 
 

@@ -25,7 +25,7 @@ SETTLE_SECONDS, BACKFILL_DAYS = 30, 180
 
 def main(home: Path) -> None:
     os.environ["DGA_HOME"] = str(home)
-    with listening() as webhook, Workspace(home) as workspace, open(os.devnull, "w") as nowhere:
+    with listening() as webhook, Workspace(home) as workspace, Path(os.devnull).open("w") as nowhere:
         (home / "dga.toml").write_text(webhook.setting)
         last = progress_of(workspace.warehouse, "diagnoses").through
         print(f"{len(seen_units(workspace.warehouse, last)):,} units")

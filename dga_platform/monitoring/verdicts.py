@@ -86,7 +86,7 @@ def _totals(gases: pd.DataFrame) -> pd.DataFrame:
         .assign(
             gassing=gassing,
             severity=gases.severity * weight,
-            load=gases.gas.map(RISK_WEIGHTS) * np.sqrt(gases.sustained_ppm / gases.serious_ppm),
+            load=gases.gas.map(RISK_WEIGHTS).astype(float) * np.sqrt(gases.sustained_ppm / gases.serious_ppm),
             growth=gassing.where(is_gassing_now),
             measured=(gases.gas + " ").where(gases.is_fault_gas, "").astype(object),
         )

@@ -149,7 +149,7 @@ def test_whatever_happens_every_opening_and_worsening_is_sent_and_no_answer_is_l
 
     def undo():
         if imports:
-            dga("undo", imports.pop())
+            assert dga("import", "--undo", imports.pop()).exit_code == 0
 
     def die():
         with killed_at(workspace, chance.randrange(14)):

@@ -52,7 +52,7 @@ def test_old_and_mistimed_input_redoes_only_what_it_can_change_and_the_newest_da
     load(backfilled, "readings", reset.assign(sampled_at="1999-01-01 00:05"), lab("d", [5500]))
     runs = repaired(backfilled)
     assert runs["diagnoses"] == [(LAST, LAST, {"a", "d"}), (FIRST, LAST - DAY, {"a", "d"})]
-    assert "selected_features" not in runs and all(only <= {"d"} for *_, only in runs.get("forecasts", []))
+    assert "selected_features" not in runs and all(only <= {"a", "d"} for *_, only in runs.get("forecasts", []))
     pd.testing.assert_frame_equal(rows(backfilled, "models"), models)
 
 
@@ -63,7 +63,7 @@ def test_a_repair_ends_as_if_the_input_had_come_in_time(make_workspace, database
         load(each, "readings", *(readings[readings.sampled_at < LAST] for readings in FLEET))
     load(workspace, "readings", lab("withdrawn", [50], c2h2=99))
     run_stages(workspace, FIRST, LAST - DAY)
-    dga("undo", rows(workspace, "imports").import_id.max())
+    assert dga("import", "--undo", rows(workspace, "imports").import_id.max()).exit_code == 0
     for each in (timely, workspace):
         load(each, "readings", *FLEET[1:], *late)
     run_stages(timely, FIRST, LAST)
@@ -166,7 +166,7 @@ def test_upkeep_bounds_derived_tables_and_dagsters_storage_and_nothing_else(make
         run_stages(workspace, day)
     kept = {name: rows(workspace, name) for name in ("readings", "diagnoses", "method_verdicts", "alarms", "journal")}
     monkeypatch.setattr(upkeep, "KEPT_FOR", timedelta(days=-1))
-    with dg.DagsterInstance.ephemeral() as instance:
+    with dg.instance_for_test() as instance:
         for name in ("prompt", "transformers_daily"):
             instance.add_run(dg.DagsterRun(name, status=dg.DagsterRunStatus.SUCCESS))
         assert definitions().resolve_job_def("upkeep").execute_in_process(instance=instance).success

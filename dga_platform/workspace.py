@@ -14,7 +14,7 @@ from dga_platform.errors import UserError
 from dga_platform.forecasting.settings import ForecastSettings
 from dga_platform.intake.settings import IntakeSettings
 from dga_platform.meters.settings import MeterSettings
-from dga_platform.monitoring.settings import WarningSettings
+from dga_platform.monitoring.settings import SamplingSettings, WarningSettings
 from dga_platform.notices.settings import CLOCK_TIME, WEBHOOK, NotifySettings, Route
 from dga_platform.standards.settings import LimitSettings
 from dga_platform.warehouse import state
@@ -35,6 +35,7 @@ class Settings(IntakeSettings):
     dask_scheduler: str | None = None
     limits: LimitSettings = LimitSettings()
     warning: WarningSettings = WarningSettings()
+    sampling: SamplingSettings = SamplingSettings()
     forecast: ForecastSettings = ForecastSettings()
     meters: MeterSettings = MeterSettings()
     notify: NotifySettings = NotifySettings()

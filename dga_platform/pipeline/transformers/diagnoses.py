@@ -58,7 +58,7 @@ def publish_verdicts(
     with run.warehouse.snapshot() as reader:
         for assessed in assessments(run, reader, days, only):
             requests |= requests_before(run, reader, assessed.diagnoses[assessed.diagnoses.day == run.first])
-            rows[0].append(_gated(run, with_due_dates(assessed.diagnoses, requests)))
+            rows[0].append(_gated(run, with_due_dates(assessed.diagnoses, requests, run.settings.sampling)))
             for table, frame, passed in zip(TABLES[1:], assessed[1:], rows[1:], strict=True):
                 passed += run.checked(table, frame)
     verdicts = pd.concat(rows[0]) if rows[0] else pd.DataFrame(columns=[*KEY, "status", "fault"])

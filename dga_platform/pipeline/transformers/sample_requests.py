@@ -34,7 +34,7 @@ def requests_before(run: Run, reader: Reader, first_verdicts: pd.DataFrame) -> d
         days_lasted = pd.concat(lasting).value_counts() if lasting else pd.Series()
         unit_ids, day, length = set(days_lasted.index[days_lasted == length]), days[0] - DAY, 2 * length
     if earlier:
-        follow_requests(pd.concat(earlier, ignore_index=True), requests)
+        follow_requests(pd.concat(earlier, ignore_index=True), requests, run.settings.sampling)
     return requests
 
 

@@ -1,32 +1,45 @@
+from typing import Any
+
 import click
 
+from dga_platform.cli.formats import TABLE, echo_frame, format_option
 from dga_platform.cli.status import STATUS_COLOURS, STATUS_WORDS
 from dga_platform.cli.terminal import echo_table
 
 
 @click.group("alarms", invoke_without_command=True)
 @click.option("--all", "everything", is_flag=True, help="List shelved and closed alarms too.")
+@format_option
 @click.pass_context
-def command(context: click.Context, everything: bool) -> None:
+def command(context: click.Context, everything: bool, form: str) -> None:
     """List the open alarms; acknowledge, shelve or close one."""
     if context.invoked_subcommand:
         return
-    from dga_platform.pipeline.transformers.alarm_answers import list_alarms
+    from dga_platform.pipeline.transformers.listings import read_alarms
+    from dga_platform.report.values import records
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment(lenient=True) as workspace:
-        alarms = list_alarms(workspace, everything=everything)
-    if not alarms:
+        alarms = read_alarms(workspace.warehouse, everything=everything)
+    if form != TABLE:
+        echo_frame(alarms, form)
+    elif alarms.empty:
         click.echo("No alarms." if everything else "No alarm needs attention; --all lists shelved and closed ones.")
-        return
+    else:
+        _echo_alarms(records(alarms), everything)
+
+
+def _echo_alarms(alarms: list[dict[str, Any]], with_closed: bool) -> None:
     rows = [
-        [each.unit_id, each.cause, STATUS_WORDS[each.severity], each.state, each.opened_on, each.worsened_on]
-        + [each.closed_on] * everything
-        + [each.message + (f" [{each.author}: {each.comment}]" if each.comment else "")]
+        [
+            *(each["unit_id"], each["cause"], STATUS_WORDS[each["severity"]], each["state"]),
+            *(each["opened_on"], each["worsened_on"], *[each["closed_on"]] * with_closed),
+            each["message"] + (f" [{each['author']}: {each['comment']}]" if each["comment"] else ""),
+        ]
         for each in alarms
     ]
-    header = ["Unit", "Cause", "Severity", "State", "Opened", "Worsened", *["Closed"] * everything, "What"]
-    echo_table(header, rows, [STATUS_COLOURS[each.severity] if each.state == "new" else None for each in alarms])
+    header = ["Unit", "Cause", "Severity", "State", "Opened", "Worsened", *["Closed"] * with_closed, "What"]
+    echo_table(header, rows, [STATUS_COLOURS[each["severity"]] if each["state"] == "new" else None for each in alarms])
 
 
 @command.command("ack")

@@ -19,8 +19,10 @@ from dga_platform.cli import (
     evaluate_gaps,
     evaluate_meters,
     evaluate_warning,
+    export,
     import_files,
     notify,
+    plan,
     poll,
     report,
     rules,
@@ -28,6 +30,7 @@ from dga_platform.cli import (
     status,
     tune,
     ui,
+    unit,
 )
 from dga_platform.errors import one_line
 
@@ -42,8 +45,10 @@ from dga_platform.errors import one_line
             demo,
             diagnose,
             dismiss,
+            export,
             import_files,
             notify,
+            plan,
             poll,
             report,
             rules,
@@ -51,6 +56,7 @@ from dga_platform.errors import one_line
             status,
             tune,
             ui,
+            unit,
         )
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},

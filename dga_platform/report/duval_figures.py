@@ -10,7 +10,6 @@ from dga_platform.standards import duval
 from dga_platform.standards.samples import Samples
 
 PATH_WEEKS = 13
-PATH_LAB_SAMPLES = 6
 POINT_KINDS = ("monitor", "lab", "total", "increment")
 PATH_COLUMNS = ["kind", "triangle_x", "triangle_y", "pentagon_x", "pentagon_y"]
 
@@ -54,16 +53,19 @@ FIGURES: dict[str, dict[str, Any]] = {
 
 
 def recent_paths(monitor_days: pd.DataFrame, lab_days: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
-    """Points in time order: the monitor's weekly medians, the newest laboratory samples, and what was judged today.
+    """Points in time order: the monitor's weekly medians, every laboratory sample, and what was judged today.
 
-    The frames have unit_id and the gases; the first two also `ago`, ascending, and `judged` its `basis`.
+    The frames have unit_id and the gases; the first two also `ago`, ascending, and `judged` its `basis`, `day`
+    and `sampled_on`.
     """
     gases = ppm_columns(FAULT_GASES)
     recent = monitor_days[monitor_days.ago > -7 * PATH_WEEKS]
     weeks = recent.groupby(["unit_id", (-recent.ago // 7).rename("week")])
     monitor = weeks[gases].median().assign(ago=weeks.ago.max(), kind="monitor").reset_index()
-    lab = lab_days.groupby("unit_id").tail(PATH_LAB_SAMPLES).assign(kind="lab")
-    today = judged[["unit_id", *gases]].assign(ago=0, kind=judged.basis)
+    lab = lab_days.assign(kind="lab")
+    today = judged[["unit_id", *gases]].assign(
+        ago=(judged.sampled_on - judged.day).dt.days.fillna(0), kind=judged.basis
+    )
     points = pd.concat([monitor, lab, today], ignore_index=True).sort_values("ago", kind="stable")
     points["kind"] = pd.Index(POINT_KINDS).get_indexer(points.kind)
 

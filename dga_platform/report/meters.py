@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from dga_platform.meters.factors import FAULT, LEVELS
-from dga_platform.report.rendering import records, render
+from dga_platform.report.rendering import render
+from dga_platform.report.values import records
 
 PAGE = "meters.html"
 LISTED = 200

@@ -1,32 +1,46 @@
-"""The fleet page and a page per unit."""
+"""The report's pages: one per unit, the plan, the summary and the fleet."""
 
 import hashlib
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from functools import partial
 
 import pandas as pd
 
-from dga_platform.gases import FAULT_NAMES, GAS_NAMES, HYDROCARBONS
-from dga_platform.outlook import NEXT_LIMIT_DAYS, UPPER_LIMIT_DAYS, chances_in_words, days_in_words
-from dga_platform.report import plot_data
-from dga_platform.report.content import Edition, UnitDetails
+from dga_platform.gases import FAULT_GASES, FAULT_NAMES, GAS_NAMES, GASES, HYDROCARBONS
+from dga_platform.monitoring.wording import span
+from dga_platform.report import fleet, plot_data
+from dga_platform.report.content import Edition, Period, Plan, UnitRecords, UnitSeries
 from dga_platform.report.duval_figures import FIGURES, POINT_KINDS
-from dga_platform.report.rendering import records, render
+from dga_platform.report.folder import STATIC, Draft, Page
+from dga_platform.report.plan import NO_SITE
+from dga_platform.report.rendering import fingerprint, render
+from dga_platform.report.samples import measured, result_in_words, shown_results
+from dga_platform.report.story import Story, stories
+from dga_platform.report.summary import summary
+from dga_platform.report.values import Row, by_unit, records
 from dga_platform.standards.verdicts import METHOD_NAMES
+from dga_platform.units import transformer_of
 
-FLEET_PAGE = "index.html"
+FLEET_PAGE, PLAN_PAGE, SUMMARY_PAGE = "index.html", "plan.html", "summary.html"
 UNIT_FOLDER = "units"
+# These move though nothing has happened to the unit. Its page takes them from edition.js, or not at all.
+NOT_ON_UNIT_PAGE = ("day", "rank", "risk", "outlook_on")
 
-Row = dict[str, Any]
-
-_TONES = {3: "act", 2: "watch", 1: "routine", None: "unknown"}
 _WORDS = {
     "faults": FAULT_NAMES,
+    "fault_gases": FAULT_GASES,
     "gas_names": GAS_NAMES,
-    "tones": _TONES,
+    "formulas": {
+        "h2": "H₂", "ch4": "CH₄", "c2h6": "C₂H₆", "c2h4": "C₂H₄", "c2h2": "C₂H₂", "co": "CO", "co2": "CO₂",
+        "o2": "O₂", "n2": "N₂", "h2o": "H₂O",
+    },
+    "tones": fleet.TONES,
     "statuses": {3: "Act", 2: "Watch", 1: "Routine", None: "No data"},
+    "alarm_states": fleet.ALARM_STATES,
+    "no_site": NO_SITE,
     "zones": FAULT_NAMES
     | {
         "S": "stray gassing",
@@ -42,7 +56,13 @@ _WORDS = {
         "dlt_attention": "DL/T 722-2014",
     },
     "type_methods": METHOD_NAMES,
-}
+    "figure_names": list(FIGURES),
+    "unit_folder": UNIT_FOLDER,
+    "result_in_words": result_in_words,
+    "shown_results": shown_results,
+    "span": span,
+    "transformer_of": transformer_of,
+}  # fmt: skip
 
 
 def unit_file(unit_id: str) -> str:
@@ -53,76 +73,87 @@ def unit_file(unit_id: str) -> str:
 
 def report_pages(
     edition: Edition,
-    fleet: pd.DataFrame,
+    ranking: pd.DataFrame,
     open_alarms: pd.DataFrame,
-    chunks: Iterable[tuple[Sequence[str], UnitDetails]],
-) -> Iterator[tuple[str, str]]:
-    """(path, HTML) for each unit, a chunk at a time, and last for the fleet. `fleet` is in rank order."""
-    alarms = _by_unit(open_alarms)
-    units = {row["unit_id"]: row for row in records(fleet)}
-    for unit_id, unit in units.items():
-        unit.update(file=unit_file(unit_id), alarms=alarms[unit_id])
-        unit.update(to_upper=days_in_words(unit, UPPER_LIMIT_DAYS), to_next=days_in_words(unit, NEXT_LIMIT_DAYS))
-        unit["chances"] = chances_in_words(unit)
-        unit["tags"] = _tags(unit, edition.day)
+    chunks: Iterable[tuple[Sequence[str], UnitRecords, UnitSeries]],
+    plan: Plan | None,
+    period: Period,
+) -> Iterator[Page]:
+    """Each unit's page, a chunk at a time, and last those that link to them. A transformer's units share a chunk."""
+    alarms = by_unit(open_alarms)
+    units = {row["unit_id"]: row | {"file": unit_file(row["unit_id"])} for row in records(ranking)}
+    for unit_ids, found, series in chunks:
+        told = list(stories(map(units.__getitem__, unit_ids), alarms, found))
+        drawn = plot_data.series_of(series, found.methods.merge(ranking[["unit_id", "sampled_on"]]))
+        of_transformer = defaultdict(list)
+        for story in told:
+            units[story.unit["unit_id"]] = _listed(story, drawn)
+            of_transformer[transformer_of(story.unit["unit_id"])].append(story.unit)
+        for story in told:
+            yield _unit_page(edition, story, drawn, of_transformer[transformer_of(story.unit["unit_id"])])
+
     ranked = list(units.values())
-    for before, unit, after in zip([None, *ranked], ranked, [*ranked[1:], None], strict=False):
-        unit.update(before=before, after=after)
-    shared = vars(edition) | _WORDS | {"unit_count": len(ranked), "unit_folder": UNIT_FOLDER}
-
-    for unit_ids, details in chunks:
-        series = plot_data.series_of(details)
-        gases, methods, events, log = map(_by_unit, (details.gases, details.methods, details.events, details.alarm_log))
-        for unit_id in unit_ids:
-            unit = units[unit_id]
-            measured = plot_data.measured_gases(series, unit_id)
-            unit["trend_gas"] = unit["gas"] or unit["limit_gas"] or next(iter(measured), "h2")
-            unit["sparkline"] = plot_data.sparkline(series["monitor"].of(unit_id), unit["trend_gas"])
-            assessed = {row["gas"]: row for row in gases[unit_id]}
-            present = {name for name, each in series.items() if len(each.of(unit_id))}
-            plots = {
-                "day": f"{edition.day:%F}",
-                "gases": plot_data.PLOTTED_GASES,
-                "flags": plot_data.FLAGS,
-                "series": {name: each.packed(unit_id) for name, each in series.items()},
-                "limits": {gas: [row["watch_ppm"], row["act_ppm"]] for gas, row in assessed.items()},
-                "events": [{"ago": row["ago"], "label": row["event"]} for row in events[unit_id]],
-                "figures": FIGURES,
-                "kinds": POINT_KINDS,
-            }
-            html = render(
-                "unit.html",
-                **shared,
-                root="../",
-                unit=unit,
-                plotted=[*measured, "thc"] if set(HYDROCARBONS) <= set(measured) else measured,
-                present=present,
-                assessed=assessed,
-                verdicts={row["basis"]: row for row in methods[unit_id]},
-                events=events[unit_id],
-                alarm_log=log[unit_id],
-                plots=plots,
-            )
-            yield f"{UNIT_FOLDER}/{unit['file']}", html
-
-    counts = Counter(tag for unit in ranked for tag in unit["tags"])
-    yield FLEET_PAGE, render("fleet.html", **shared, units=ranked, counts=counts)
+    shared = vars(edition) | _WORDS | fleet.fleet_overview(ranked) | {"units": ranked, "unit_named": units}
+    yield f"{STATIC}/edition.js", _edition_script(edition, ranked)
+    if plan:
+        samples = records(plan.samples)
+        states = Counter(sample["state"] for sample in samples)
+        yield PLAN_PAGE, render("plan.html", **shared, plan=plan, samples=samples, states=states)
+    yield SUMMARY_PAGE, render("summary.html", **shared | summary(period, ranked))
+    yield FLEET_PAGE, render("fleet.html", **shared)
 
 
-def _tags(unit: Row, day: pd.Timestamp) -> list[str]:
-    """The groups that the fleet page counts and filters by."""
-    groups = {
-        _TONES[unit["status"]]: True,
-        "worse": unit["change"] in ("worse", "new fault"),
-        "alarm": bool(unit["alarms"]),
-        "due": unit["resample_by"] <= day + pd.Timedelta(days=7),
-        "monitor": unit["monitor_state"] not in ("ok", "no monitor"),
+def _listed(story: Story, drawn: dict[str, plot_data.Series]) -> Row:
+    """The unit as the lists show it."""
+    unit = story.unit | {"alarms": story.alarms}
+    gases = plot_data.measured_gases(drawn, unit["unit_id"]) or [row["gas"] for row in story.gases]
+    unit["trend_gas"] = unit["gas"] or unit["limit_gas"] or next(iter(gases), "h2")
+    unit["sparkline"] = plot_data.sparkline(drawn["monitor"].of(unit["unit_id"]), unit["trend_gas"])
+    results = (sample[unit["trend_gas"]] for sample in story.samples)
+    unit["last_results"] = [each for each in results if each is not None][-plot_data.LISTED_RESULTS :]
+    unit["tags"] = fleet.tags_of(unit)
+    unit["facets"] = fleet.facets_of(unit)
+    return unit
+
+
+def _unit_page(edition: Edition, story: Story, drawn: dict[str, plot_data.Series], of_transformer: list[Row]) -> Page:
+    unit_id, columns = story.unit["unit_id"], measured(story.samples)
+    has_values = {*plot_data.measured_gases(drawn, unit_id), *columns}
+    plotted = [gas for gas in GASES if gas in has_values]
+    unit = {name: value for name, value in story.unit.items() if name not in NOT_ON_UNIT_PAGE}
+    context = vars(edition) | vars(story)
+    context |= {
+        "day": None,
+        "root": "../",
+        "unit": unit | {"is_overdue": unit["resample_by"] < edition.day},
+        "compartments": [
+            {name: other[name] for name in ("unit_id", "file", "status", "fault", "finding")}
+            for other in of_transformer
+            if other is not story.unit
+        ],
+        "plotted": [*plotted, "thc"] if set(HYDROCARBONS) <= has_values else plotted,
+        "present": [name for name, each in drawn.items() if len(each.of(unit_id))] + ["lab"] * bool(story.samples),
+        "sample_columns": columns,
+        "plots": {
+            "series": {name: each.packed(unit_id, edition.day) for name, each in drawn.items()},
+            "samples": plot_data.lab_points(story.samples),
+            "limits": {row["gas"]: [row["watch_ppm"], row["act_ppm"]] for row in story.gases},
+            "events": [{"day": f"{row['day']:%F}", "label": row["event"]} for row in story.maintenance],
+        },
     }
-    return [tag for tag, belongs in groups.items() if belongs]
+    return f"{UNIT_FOLDER}/{unit['file']}", Draft(
+        fingerprint(context), partial(render, "unit.html", **_WORDS, **context)
+    )
 
 
-def _by_unit(frame: pd.DataFrame) -> dict[str, list[Row]]:
-    rows = defaultdict(list)
-    for row in records(frame):
-        rows[row["unit_id"]].append(row)
-    return rows
+def _edition_script(edition: Edition, ranked: list[Row]) -> str:
+    """What all the units' pages share."""
+    shared = {
+        "day": f"{edition.day:%F}",
+        "ranking": [unit["file"] for unit in ranked],
+        "gases": plot_data.PLOTTED_GASES,
+        "flags": plot_data.FLAGS,
+        "figures": FIGURES,
+        "kinds": POINT_KINDS,
+    }
+    return f"const edition = {json.dumps(shared)};\n"

@@ -1,21 +1,25 @@
 """Each unit's series in the compact form that static/plots.js reads."""
 
 import base64
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dga_platform.gases import GASES, ppm_columns
-from dga_platform.report.content import UnitDetails
+from dga_platform.report.content import UnitSeries
 from dga_platform.report.duval_figures import PATH_COLUMNS, recent_paths
+from dga_platform.report.values import Row
 
 PLOTTED_GASES = (*GASES, "thc")
 FLAGS = ("sentinel", "quality", "clock", "dead", "stuck", "jump", "spike")
 BAND_COLUMNS = ("ppm", "p10_ppm", "p90_ppm")
 SPARKLINE_DAYS = 90
+LISTED_RESULTS = 3
 
 
 class Series:
@@ -29,11 +33,22 @@ class Series:
     def of(self, unit_id: str) -> np.ndarray:
         return self._values[self._rows[unit_id]]
 
-    def packed(self, unit_id: str) -> dict[str, Any]:
-        return {"columns": self.columns, "values": base64.b64encode(self.of(unit_id).tobytes()).decode()}
+    def packed(self, unit_id: str, day: pd.Timestamp) -> dict[str, Any] | None:
+        """Time counts from the series' own last day, so that one which has not grown is packed the same on any day."""
+        if not len(values := self.of(unit_id)):
+            return None
+        last = math.floor(values[:, 0].max())
+        values[:, 0] -= last
+        origin = day.date() + timedelta(days=last)
+        return {
+            "origin": origin.isoformat(),
+            "columns": self.columns,
+            "values": base64.b64encode(values.tobytes()).decode(),
+        }
 
 
-def series_of(details: UnitDetails) -> dict[str, Series]:
+def series_of(details: UnitSeries, judged: pd.DataFrame) -> dict[str, Series]:
+    """`judged` has rows of `method_verdicts`, with the day that their gases were `sampled_on`."""
     excluded = details.excluded.assign(flag=pd.Index(FLAGS).get_indexer(details.excluded.flag))
     concerned = excluded.gases.str.get_dummies("|").reindex(columns=list(GASES), fill_value=0).to_numpy(bool)
     excluded[ppm_columns()] = excluded[ppm_columns()].where(concerned)
@@ -48,19 +63,28 @@ def series_of(details: UnitDetails) -> dict[str, Series]:
 
     return {
         "monitor": Series(details.monitor, ppm_columns()),
-        "lab": Series(details.lab, ppm_columns()),
         "raw": Series(raw, ppm_columns()),
         "excluded": Series(excluded, [*ppm_columns(), "flag"]),
         "imputed": banded(details.imputed),
         "forecast": banded(details.forecast),
-        "duval": Series(recent_paths(details.monitor, details.lab, details.methods), PATH_COLUMNS),
+        "duval": Series(recent_paths(details.monitor, details.lab, judged), PATH_COLUMNS),
     }
 
 
+def lab_points(samples: list[Row]) -> list[Row]:
+    return [
+        {
+            "day": sample["day"].date().isoformat(),
+            "suspect": sample["is_suspect"],
+            **{gas: sample[gas] for gas in GASES},
+        }
+        for sample in samples
+    ]
+
+
 def measured_gases(series: dict[str, Series], unit_id: str) -> list[str]:
-    values = np.concatenate(
-        [series[name].of(unit_id)[:, 1 : len(GASES) + 1] for name in ("monitor", "lab", "excluded")]
-    )
+    """By the unit's monitor."""
+    values = np.concatenate([series[name].of(unit_id)[:, 1 : len(GASES) + 1] for name in ("monitor", "excluded")])
     return [gas for gas, absent in zip(GASES, np.isnan(values).all(axis=0), strict=True) if not absent]
 
 

@@ -1,8 +1,6 @@
-"""What engineers do with alarms: list, acknowledge, shelve and close them."""
+"""What engineers do with alarms: acknowledge, shelve and close them."""
 
 import getpass
-from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -19,15 +17,6 @@ from dga_platform.warehouse.tables.monitoring import ALARMS
 from dga_platform.workspace import Workspace
 
 ACKNOWLEDGED, SHELVED, CLOSED = "acknowledged", "shelved", "closed by hand"
-
-
-def list_alarms(workspace: Workspace, *, everything: bool) -> Sequence[Any]:
-    """Those that are open and not shelved, unless `everything`; the unanswered and severe first."""
-    alarm = ALARMS.c
-    query = sa.select(ALARMS).order_by(
-        alarm.state == "closed", alarm.state != "new", alarm.severity.desc(), alarm.opened_on.desc(), alarm.unit_id
-    )
-    return workspace.warehouse.rows(query if everything else query.where(alarm.state.in_(["new", "acknowledged"])))
 
 
 def answer_alarm(

@@ -1,5 +1,7 @@
 """The stage that publishes each lab history as a whole."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 import sqlalchemy as sa
 
@@ -15,6 +17,7 @@ from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.standards.limits import limits_for
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS
+from dga_platform.workspace import Workspace
 
 
 @stage(after=["cleaned_days", "fault_model"], tables=[LAB_TRENDS, GASSING_EVENTS])
@@ -23,27 +26,36 @@ def lab_trends(run: Run) -> Metadata:
     on its own increment."""
     sampled = sa.select(LAB_SAMPLES.c.unit_id).distinct()
     with run.warehouse.snapshot() as reader:
-        parts = [_of_units(run, reader, chunk) for chunk in unit_chunks(reader.read(sampled).unit_id, days=1)]
-        trends, events = (
-            (pd.concat(each, ignore_index=True) for each in zip(*parts, strict=True)) if parts else [pd.DataFrame()] * 2
-        )
-        events = _with_faults(run, reader, events) if parts else events
+        trends, events = histories_on(run.workspace, reader, reader.read(sampled).unit_id, run.horizon)
     with run.warehouse.write() as transaction:
         run.bring_up_to_date(transaction, LAB_TRENDS, trends)
         run.bring_up_to_date(transaction, GASSING_EVENTS, events)
     return {"gassing events": len(events)}
 
 
-def _of_units(run: Run, reader: Reader, unit_ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    asked = pd.DataFrame({"unit_id": unit_ids, "day": run.horizon.as_unit("us")})
-    lab = LabHistories(read_lab(reader, unit_ids, run.horizon), read_reviews(reader, unit_ids, run.horizon), asked)
-    limits = limits_for(lab.samples[["unit_id"]], run.settings.limits)
+def histories_on(
+    workspace: Workspace, reader: Reader, unit_ids: Iterable[str], day: pd.Timestamp
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of `lab_trends` and `gassing_events` for units that have lab samples, as known at the end of `day`."""
+    parts = [_of_units(workspace, reader, chunk, day) for chunk in unit_chunks(unit_ids, days=1)]
+    if not parts:
+        return pd.DataFrame(), pd.DataFrame()
+    trends, events = (pd.concat(each, ignore_index=True) for each in zip(*parts, strict=True))
+    return trends, _with_faults(workspace, reader, events, day)
+
+
+def _of_units(
+    workspace: Workspace, reader: Reader, unit_ids: list[str], day: pd.Timestamp
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    asked = pd.DataFrame({"unit_id": unit_ids, "day": day.as_unit("us")})
+    lab = LabHistories(read_lab(reader, unit_ids, day), read_reviews(reader, unit_ids, day), asked)
+    limits = limits_for(lab.samples[["unit_id"]], workspace.settings.limits)
     produced = gas_produced.production(lab, limits.lab_detection)
     return gas_produced.lab_trends(lab, produced, limits), gas_produced.gassing_events(lab, produced, limits)
 
 
-def _with_faults(run: Run, reader: Reader, events: pd.DataFrame) -> pd.DataFrame:
+def _with_faults(workspace: Workspace, reader: Reader, events: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     mineral = events[registry_entries(reader, events.unit_id).fluid.fillna("mineral") == "mineral"]
-    diagnoser = load_diagnoser(run.warehouse, run.horizon) if len(mineral) else None
-    detection = limits_for(mineral[["unit_id"]], run.settings.limits).lab_detection
+    diagnoser = load_diagnoser(workspace.warehouse, day) if len(mineral) else None
+    detection = limits_for(mineral[["unit_id"]], workspace.settings.limits).lab_detection
     return events.join(name_mixes(mineral[ppm_columns(FAULT_GASES)], diagnoser, detection))

@@ -1,21 +1,24 @@
 """Writes the fleet's HTML report."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.notices.health import open_problems
-from dga_platform.pipeline.stage import Metadata, Run, stage
+from dga_platform.pipeline.progress import progress_of
+from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import unit_chunks
-from dga_platform.pipeline.transformers.report_reads import read_details, read_fleet, read_open_alarms
-from dga_platform.report.content import RAW_DAYS, TREND_DAYS, Edition
-from dga_platform.report.folder import publish
+from dga_platform.pipeline.transformers.listings import newest_ranked_day, read_plan
+from dga_platform.pipeline.transformers.report_reads import read_period, read_series
+from dga_platform.pipeline.transformers.story_reads import read_fleet, read_open_alarms, read_records
+from dga_platform.report.content import RAW_DAYS, SUMMARY_DAYS, TREND_DAYS, Edition, Plan
+from dga_platform.report.folder import Page, publish
 from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
+from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.meters import METERS
-from dga_platform.warehouse.tables.monitoring import RANKINGS
 from dga_platform.workspace import Workspace
 
 PASSING = ("overdue", "behind", "late data", "interrupted")
@@ -25,15 +28,19 @@ RAW_ROWS_PER_DAY = 24
 
 @stage(after=["fleet_status", "alarms"])
 def report(run: Run) -> Metadata:
-    """reports/index.html for the newest day: the ranked fleet, and a page of evidence for each unit."""
+    """reports/index.html for the newest day: the ranked fleet, each unit's story, the plan and a summary."""
     path = write_report(run.workspace)
     return {"path": str(path)} if path else {}
 
 
 def write_report(
-    workspace: Workspace, day: pd.Timestamp | None = None, trend_days: int = TREND_DAYS, raw_days: int = RAW_DAYS
+    workspace: Workspace,
+    day: pd.Timestamp | None = None,
+    trend_days: int = TREND_DAYS,
+    raw_days: int = RAW_DAYS,
+    since: pd.Timestamp | None = None,
 ) -> Path | None:
-    """The fleet page's path, or None if no unit has been ranked yet.
+    """The fleet page's path, or None if no day has been run yet. The summary starts on `since`.
 
     The newest day's report goes in the reports folder; one asked for by `day`, in a sub-folder named after it.
     """
@@ -45,24 +52,41 @@ def write_report(
         if kind not in PASSING and name != "report" and not day
     ]
     with workspace.warehouse.snapshot() as reader:
-        newest = reader.scalar(sa.select(sa.func.max(RANKINGS.c.day)))
+        # A day that was run and ranked nothing gets an empty report, in place of one whose input is gone.
+        newest = newest_ranked_day(reader) or progress_of(reader, "fleet_status").through
         if newest is None:
             return None
         edition = Edition(
-            day or pd.Timestamp(newest),
+            day or newest,
             trend_days,
             min(raw_days, trend_days),
             simulated=state.get(reader, "simulated") is not None,
             problems=problems,
             has_meter_page=day is None and workspace.warehouse.has_rows(METERS),
+            has_plan_page=day is None,
         )
+        if since and since > edition.day:
+            raise UserError(f"--since {since:%F} is after the report's day, {edition.day:%F}")
         fleet = read_fleet(reader, edition.day, is_newest=day is None)
-        if fleet.empty:
+        if day and fleet.empty:
             raise UserError(f"no unit was ranked on {day:%F}: see `dga run --from {day:%F} --to {day:%F}`")
-        alarms = read_open_alarms(reader, edition.day, is_newest=edition.day.date() == newest)
-        chunks = (
-            (unit_ids, read_details(reader, workspace, edition, unit_ids))
-            for unit_ids in unit_chunks(fleet.unit_id, trend_days + RAW_ROWS_PER_DAY * edition.raw_days)
-        )
-        publish(folder, report_pages(edition, fleet, alarms, chunks), owned=UNIT_FOLDER)
+        first = since or edition.day - (SUMMARY_DAYS - 1) * DAY
+        publish(folder, _pages(reader, workspace, edition, fleet, first, is_past=edition.day < newest), UNIT_FOLDER)
     return folder / FLEET_PAGE
+
+
+def _pages(
+    reader: Reader, workspace: Workspace, edition: Edition, fleet: pd.DataFrame, first: pd.Timestamp, *, is_past: bool
+) -> Iterator[Page]:
+    day, ahead_days = edition.day, workspace.settings.sampling.ahead_days
+    chunks = (
+        (
+            unit_ids,
+            read_records(reader, workspace, unit_ids, day, is_past=is_past, through=day),
+            read_series(reader, workspace, edition, unit_ids),
+        )
+        for unit_ids in unit_chunks(fleet.unit_id, edition.trend_days + RAW_ROWS_PER_DAY * edition.raw_days)
+    )
+    plan = Plan(read_plan(reader, workspace), workspace.today(), ahead_days) if edition.has_plan_page else None
+    period = read_period(reader, workspace, first, day, is_past=is_past)
+    return report_pages(edition, fleet, read_open_alarms(reader, day, is_past=is_past), chunks, plan, period)

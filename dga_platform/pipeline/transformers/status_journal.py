@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,10 @@ from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import changes_since, newest_change
 from dga_platform.warehouse.database import Reader, Transaction
 from dga_platform.warehouse.tables.intake import IMPORTS, READINGS, SUPERSEDED
-from dga_platform.warehouse.tables.journal import JOURNAL, NEWS
+from dga_platform.warehouse.tables.journal import FIRST_RUN, JOURNAL, NEWS
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES, RANKINGS
 from dga_platform.workspace import Workspace
 
-HISTORY = "the first run"
 LAST_LOOK = "statuses_journalled"
 
 
@@ -48,7 +46,7 @@ def journal_statuses(workspace: Workspace, transaction: Transaction, change_id: 
         | (fleet.status.fillna(0) != shown.severity.fillna(0))
         | (fleet.fault.fillna("") != shown.fault.fillna(""))
     ]
-    why = _why(transaction, changed, before, look) if before and is_live else HISTORY
+    why = _why(transaction, changed, before, look) if before and is_live else FIRST_RUN
     entries = changed.rename(columns={"status": "severity", "reason": "message"}).assign(
         event="status", day=day, why=why
     )
@@ -57,8 +55,8 @@ def journal_statuses(workspace: Workspace, transaction: Transaction, change_id: 
 
     # While today is open, yesterday's changes are still this morning's.
     morning = min(day, workspace.today() - DAY)
-    first_run = _statuses(transaction, JOURNAL.c.why == HISTORY).reindex(fleet.index)
-    seen = _statuses(transaction, (JOURNAL.c.day < morning.date()) | (JOURNAL.c.why == HISTORY)).reindex(fleet.index)
+    first_run = _statuses(transaction, JOURNAL.c.why == FIRST_RUN).reindex(fleet.index)
+    seen = _statuses(transaction, (JOURNAL.c.day < morning.date()) | (JOURNAL.c.why == FIRST_RUN)).reindex(fleet.index)
     news = fleet.assign(previous_status=seen.severity, previous_fault=seen.fault, was_known=seen.day.notna())
     news["change"] = change_of(news)
     # Nobody has seen the day before a first run, so there the ranking's own comparison stands.
@@ -67,13 +65,13 @@ def journal_statuses(workspace: Workspace, transaction: Transaction, change_id: 
     transaction.insert(NEWS, news.reset_index().assign(day=day))
 
 
-def changes_since_day(reader: Reader, start: pd.Timestamp) -> Sequence[Any]:
+def changes_since_day(reader: Reader, start: pd.Timestamp) -> pd.DataFrame:
     """The changes of status recorded from this instant on, each with the `previous` status."""
     entry = JOURNAL.c
-    previous = sa.func.lag(entry.severity).over(partition_by=entry.subject, order_by=entry.entry_id)
+    previous = sa.func.lag(entry.severity, type_=sa.Integer).over(partition_by=entry.subject, order_by=entry.entry_id)
     every = sa.select(JOURNAL, previous.label("previous")).where(entry.event == "status").subquery()
-    return reader.rows(
-        sa.select(every).where(every.c.recorded_at >= start, every.c.why != HISTORY).order_by(every.c.entry_id)
+    return reader.read(
+        sa.select(every).where(every.c.recorded_at >= start, every.c.why != FIRST_RUN).order_by(every.c.entry_id)
     )
 
 

@@ -8,8 +8,8 @@
   };
   const path = rowsOf("duval");
 
-  for (const element of document.querySelectorAll(".duval")) {
-    const { shape, zones, labels, x, y } = page.figures[element.dataset.figure];
+  function drawFigure(element, size) {
+    const { shape, zones, labels, x, y } = edition.figures[element.dataset.figure];
     const points = path.filter((point) => !Number.isNaN(point[`${shape}_x`]));
     const areas = Object.entries(zones).map(([name, corners]) => ({
       x: [...corners, corners[0]].map((corner) => corner[0]),
@@ -21,7 +21,7 @@
       hoverinfo: "skip",
     }));
     const trace = (kind, label, style) => {
-      const chosen = points.filter((point) => page.kinds[point.kind] === kind);
+      const chosen = points.filter((point) => edition.kinds[point.kind] === kind);
       return {
         name: kind,
         x: chosen.map((point) => point[`${shape}_x`]),
@@ -46,12 +46,20 @@
       trace("increment", "Recent increment as of", mark("star", 13, { width: 1, color: "white" })),
     ];
     const axis = { visible: false, fixedrange: true };
-    Plotly.newPlot(element, traces, {
+    Plotly.react(element, traces, {
       ...LAYOUT,
+      ...size,
+      dragmode: false,
       margin: { l: 0, r: 0, t: 0, b: 0 },
       xaxis: { ...axis, range: x },
       yaxis: { ...axis, range: y, scaleanchor: "x" },
-      annotations: labels.map(([text, x, y]) => ({ text, x, y, showarrow: false, font: { size: 12 } })),
+      annotations: labels.map(([text, x, y]) => ({ text, x, y, showarrow: false, font: { size: size.width ? 9 : 12 } })),
     }, PLOT_OPTIONS);
   }
+
+  function draw(size) {
+    for (const element of document.querySelectorAll(".duval")) drawFigure(element, size);
+  }
+  draw({});
+  redrawForPaper(draw, 216, 200);
 })();

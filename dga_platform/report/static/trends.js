@@ -3,16 +3,26 @@
 
 (() => {
   const series = Object.fromEntries(
-    ["monitor", "raw", "excluded", "lab", "imputed", "forecast"].map((name) => [name, rowsOf(name)]),
+    ["monitor", "raw", "excluded", "imputed", "forecast"].map((name) => [name, rowsOf(name)]),
   );
-  for (const row of [...series.monitor, ...series.raw, ...series.lab]) row.thc = row.ch4 + row.c2h6 + row.c2h4 + row.c2h2;
+  series.lab = page.samples.map((sample) => ({ ...sample, ago: agoOf(sample.day) }));
+  // A lab's result is a number, or words such as "<0.5" and "ND", which add nothing to a sum.
+  const amount = (result) => (typeof result === "string" ? 0 : result ?? NaN);
+  for (const row of [...series.monitor, ...series.raw, ...series.lab]) {
+    row.thc = amount(row.ch4) + amount(row.c2h6) + amount(row.c2h4) + amount(row.c2h2);
+  }
   for (const name of ["monitor", "lab", "imputed", "forecast"]) for (const row of series[name]) row.ago += 0.5; // at noon
   const hidden = new Set();
   let view;
 
   const wide = (name, gas) =>
     series[name].filter((row) => Number.isFinite(row[gas])).map((row) => ({ ...row, ppm: row[gas] }));
-  const long = (name, gas) => series[name].filter((row) => page.gases[row.gas] === gas);
+  const results = (gas) =>
+    series.lab.filter((row) => Number.isFinite(amount(row[gas]))).map(({ ago, suspect, [gas]: result }) => {
+      const words = typeof result === "string" ? result : null;
+      return { ago, suspect, words, ppm: words ? Number(words.slice(1)) || 0 : result };
+    });
+  const long = (name, gas) => series[name].filter((row) => edition.gases[row.gas] === gas);
 
   // Unbroken runs of days, so that no line is drawn across a gap.
   function runsOf(points) {
@@ -41,7 +51,7 @@
   }
 
   function tracesOf(points, top) {
-    const value = (point) => `<b>${shortNumber(point.ppm)} ppm</b>`;
+    const value = (point) => `<b>${point.words?.replace("<", "&lt;") ?? shortNumber(point.ppm)} ppm</b>`;
     const daily = (what) => (point) => `${value(point)} ${what}<br>${dayAt(point.ago)}`;
     const timed = (what) => (point) => `${value(point)} ${what(point)}<br>${timeAt(point.ago).replace("T", " ")}`;
     const banded = (what) => (point) => daily(`${what} (${shortNumber(point.p10)} to ${shortNumber(point.p90)})`)(point);
@@ -56,31 +66,42 @@
       band("forecast", [points.forecast]),
       trace("raw", points.raw, marks("raw", { size: 3.5 }), timed(() => "as received")),
       trace("excluded", excluded, marks("excluded", { symbol: "x-thin", size: 5, line: { width: 1.2, color: COLOURS.excluded } }),
-        timed((point) => `excluded (${page.flags[point.flag]})`)),
+        timed((point) => `excluded (${edition.flags[point.flag]})`)),
       trace("imputed", joined(imputed), line("imputed"), banded("imputed")),
       trace("imputed", lone(imputed), marks("imputed", { size: 3.5 }), banded("imputed")),
       trace("monitor", joined(measured), line("monitor"), daily("daily median")),
       trace("monitor", lone(measured), marks("monitor", { size: 3.5 }), daily("daily median")),
       trace("forecast", points.forecast, line("forecast", { dash: "dot" }), banded("forecast")),
-      trace("lab", points.lab, marks("lab", { symbol: "diamond", size: 8, line: { width: 1, color: "white" } }), daily("laboratory")),
+      // Beside a monitor's line, another through a few samples would only mislead.
+      trace("lab", series.monitor.length ? [] : points.lab.filter((point) => !point.suspect),
+        { ...line("lab", { width: 1, color: COLOURS.raw }), hoverinfo: "skip" }, () => ""),
+      trace("lab", points.lab, marks("lab", {
+        symbol: points.lab.map((point) => (point.words ? "triangle-down-open" : point.suspect ? "diamond-open" : "diamond")),
+        color: points.lab.map((point) => (point.suspect ? COLOURS.excluded : COLOURS.lab)),
+        size: 7,
+      }), (point) => daily(point.suspect ? "laboratory, suspect" : "laboratory")(point)),
     ].filter((each) => each.x.length && !hidden.has(each.name));
   }
 
-  // High enough for the values in view, and for the next limit unless that would flatten them.
+  // High enough for the values in view, and for the forecast and the next limit as far as they do not flatten them.
+  const FORECAST_ROOM = 2.5;
+  const LIMIT_ROOM = 4;
   function topOf(points, limits) {
-    const highest = Object.entries(points)
-      .filter(([name]) => name !== "excluded" && !hidden.has(name))
-      .flatMap(([, each]) => each.filter((point) => point.ago >= view[0] && point.ago <= view[1]))
-      .reduce((most, point) => Math.max(most, point.p90 ?? point.ppm), 0);
+    const highestOf = (...names) =>
+      names.filter((name) => !hidden.has(name))
+        .flatMap((name) => points[name].filter((point) => point.ago >= view[0] && point.ago <= view[1]))
+        .reduce((most, point) => Math.max(most, point.p90 ?? point.ppm), 0);
+    const measured = highestOf("monitor", "raw", "lab", "imputed");
+    const highest = Math.max(measured, Math.min(highestOf("forecast"), FORECAST_ROOM * measured || Infinity));
     const next = limits.find((limit) => limit > highest) ?? 0;
-    return 1.12 * Math.max(highest, next <= 4 * Math.max(highest, 1) ? next : 0, 1);
+    return 1.12 * Math.max(highest, next <= LIMIT_ROOM * Math.max(measured, 1) ? next : 0, 1);
   }
 
   function marksOf(limits, top) {
     const stroke = (color, dash) => ({ type: "line", line: { color, dash, width: 1 } });
     const label = { showarrow: false, borderpad: 1, xanchor: "left" };
     const levels = limits.map((y, at) => ({ y, colour: [COLOURS.watch, COLOURS.act][at] })).filter(({ y }) => y !== null && y < top);
-    const events = page.events.filter(({ ago }) => ago >= view[0] && ago <= view[1]);
+    const events = page.events.map(({ day, label }) => ({ ago: agoOf(day), label })).filter(({ ago }) => ago >= view[0] && ago <= view[1]);
     const upright = (ago) => ({ x0: timeAt(ago), x1: timeAt(ago), yref: "paper", y0: 0, y1: 1 });
     return {
       shapes: [
@@ -96,13 +117,17 @@
   const plots = [...document.querySelectorAll(".trend")].map((element) => {
     const { gas } = element.dataset;
     const points = Object.fromEntries([
-      ...["monitor", "raw", "excluded", "lab"].map((name) => [name, wide(name, gas)]),
+      ...["monitor", "raw", "excluded"].map((name) => [name, wide(name, gas)]),
+      ["lab", results(gas)],
       ...["imputed", "forecast"].map((name) => [name, long(name, gas)]),
     ]);
     return { element, points, limits: page.limits[gas] ?? [] };
   });
 
-  function draw() {
+  // Under a finger, a drag must scroll the page.
+  const isTouched = matchMedia("(pointer: coarse)").matches;
+
+  function draw(size = {}) {
     const days = view[1] - view[0];
     const tickformat = days > 2200 ? "%Y" : days > 160 ? "%b\n%Y" : days > 6 ? "%-d %b\n%Y" : "%H:%M\n%-d %b";
     for (const { element, points, limits } of plots) {
@@ -110,9 +135,11 @@
       const axis = { gridcolor: "#eef1f5", zeroline: false };
       Plotly.react(element, tracesOf(points, top), {
         ...LAYOUT,
+        ...size,
+        dragmode: isTouched ? false : "zoom",
         ...marksOf(limits, top),
         margin: { l: 46, r: 10, t: 4, b: 34 },
-        xaxis: { ...axis, type: "date", range: view.map(timeAt), nticks: 7, tickangle: 0, tickformat },
+        xaxis: { ...axis, type: "date", range: view.map(timeAt), fixedrange: isTouched, nticks: 7, tickangle: 0, tickformat },
         yaxis: { ...axis, range: [-0.03 * top, top], fixedrange: true, nticks: 6, tickformat: ",~f", ticksuffix: " " },
       }, PLOT_OPTIONS);
     }
@@ -134,10 +161,11 @@
 
   if (!plots.length) return;
   lookBack(spans.find((button) => button.ariaPressed === "true"));
+  redrawForPaper(draw, 330, 140);
   for (const button of spans) button.addEventListener("click", () => lookBack(button));
   for (const { element } of plots) {
     element.on("plotly_relayout", (change) => {
-      const ago = (time) => (Date.parse(`${time.replace(" ", "T")}${time.length > 10 ? "Z" : ""}`) - Date.parse(page.day)) / DAY_MS;
+      const ago = (time) => agoOf(`${time.replace(" ", "T")}${time.length > 10 ? "Z" : ""}`);
       if (Object.keys(change).some((key) => key.startsWith("xaxis.range"))) look(element.layout.xaxis.range.map(ago));
     });
   }

@@ -14,6 +14,9 @@ from dga_platform.warehouse.schema import (
     view,
 )
 
+# The `why` of a status that nobody saw change.
+FIRST_RUN = "the first run"
+
 JOURNAL = table(
     "journal",
     "What was raised, who was told and who answered. Rows are only ever added, whatever is run again",

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from dga_platform.workspace import Workspace
-from dga_platform_tests.report.fleet import ARCING, COMMENT, DAY, SETTINGS, import_fleet
+from dga_platform_tests.report.browsers import Chromium, Firefox
+from dga_platform_tests.report.fleet import ARCING, COMMENT, DAY, SETTINGS, import_fleet, import_lab_fleet
 from dga_platform_tests.running import dga, run_stages
 
 
@@ -25,11 +26,57 @@ def reported(tmp_path_factory):
         yield workspace
 
 
+@pytest.fixture(scope="package")
+def lab_fleet(tmp_path_factory):
+    """150 units at three sites, with lab samples only, and an alarm in each state. Tests leave it as it is."""
+    home = tmp_path_factory.mktemp("lab_fleet")
+    (home / "dga.toml").write_text(SETTINGS)
+    with pytest.MonkeyPatch.context() as patch, Workspace(home) as workspace:
+        patch.setenv("DGA_HOME", str(home))
+        import_lab_fleet(workspace)
+        run_stages(workspace, DAY - pd.Timedelta(days=2), DAY)
+        dga("alarms", "ack", "answered", "-m", "=1+1")
+        dga("alarms", "shelve", "on the shelf", "-m", "outage planned")
+        dga("report")
+        patch.undo()
+        yield workspace
+
+
+@pytest.fixture
+def in_lab_fleet(lab_fleet, monkeypatch):
+    """Points `dga` at it."""
+    monkeypatch.setenv("DGA_HOME", str(lab_fleet.home))
+    return lab_fleet
+
+
+def installed(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found and not os.environ.get("CI"):
+        pytest.skip(f"{names[0]} is not installed")
+    return found
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    started = Firefox(installed("firefox-esr", "firefox"), tmp_path_factory.mktemp("firefox"))
+    yield started
+    started.close()
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request):
+    """Each browser in turn."""
+    found = (
+        Chromium(request.getfixturevalue("page")) if request.param == "chromium" else request.getfixturevalue("firefox")
+    )
+    found.open("about:blank")
+    found.resize(1280)
+    return found
+
+
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
+    chromium = installed("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

@@ -8,14 +8,20 @@ from hypothesis import strategies as st
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.transformers.report import write_report
-from dga_platform.report.folder import publish
+from dga_platform.report.folder import FINGERPRINTS, publish
 from dga_platform.report.pages import unit_file
 from dga_platform.report.plot_data import sparkline
 from dga_platform.report.rendering import number
-from dga_platform_tests.report.fleet import ARCING, DAY, SETTINGS, import_fleet, pages, plotted
+from dga_platform_tests.fleets import load
+from dga_platform_tests.report.fleet import ARCING, DAY, SETTINGS, import_fleet, pages, plotted, sampled
 from dga_platform_tests.running import dga, run_stages
 
 ONE_DAY = pd.Timedelta(days=1)
+
+
+def but_for_the_plan(found):
+    """An earlier day has no plan to link to."""
+    return {name: re.sub(r'<a href="[./]*plan.html">Plan</a>\n', "", text) for name, text in found.items()}
 
 
 def test_a_past_day_reads_as_it_did_before_the_later_data_came(reported, make_workspace, database_url):
@@ -26,7 +32,7 @@ def test_a_past_day_reads_as_it_did_before_the_later_data_came(reported, make_wo
     newest = pages(reported.reports)
 
     past = write_report(reported, before_the_arc).parent
-    assert pages(past) == pages(live.reports)
+    assert but_for_the_plan(pages(past)) == but_for_the_plan(pages(live.reports))
     assert plotted(past, ARCING, "raw").c2h2.max() < 2 < plotted(reported.reports, ARCING, "raw").c2h2.max()
     assert pages(reported.reports) == newest
 
@@ -66,6 +72,47 @@ def test_nothing_to_report_is_a_clear_error(reported, workspace):
         write_report(reported, pd.Timestamp("2020-01-01"))
 
 
+def test_undoing_the_only_file_leaves_an_empty_report(make_workspace):
+    workspace = make_workspace(SETTINGS)
+    load(workspace, "readings", sampled("only one", [400, 0], c2h2=[0, 60]))
+    run_stages(workspace, DAY)
+    assert "only one" in pages(workspace.reports)["index.html"]
+    dga("import", "--undo", 1)
+    run_stages(workspace, DAY)
+    left = {path.name: path.read_text("utf-8") for path in workspace.reports.rglob("*.html")}
+    assert set(left) == {"index.html", "plan.html", "summary.html"}
+    assert "No unit is known" in left["index.html"] and "only one" not in "".join(left.values())
+
+
+def test_a_later_day_rebuilds_only_the_units_that_changed(make_workspace):
+    def files():
+        return {name: (workspace.reports / "units" / unit_file(name)).stat().st_mtime_ns for name in units}
+
+    workspace = make_workspace(SETTINGS)
+    units = {"calm": [400, 30], "high": [400, 20], "falls due": [900, 365], "sampled": [400, 1]}
+    load(
+        workspace, "readings", *(sampled(name, days, h2=250 if name == "high" else 15) for name, days in units.items())
+    )
+    run_stages(workspace, DAY - 3 * ONE_DAY, DAY - 2 * ONE_DAY)
+    before = files()
+    run_stages(workspace, DAY - ONE_DAY, DAY + ONE_DAY)
+    assert {name for name, file in files().items() if file != before[name]} == {"falls due", "sampled"}
+
+    kept = pages(workspace.reports)
+    (workspace.reports / "units" / unit_file("calm")).write_text("cut sh")
+    (workspace.reports / "units" / unit_file("high")).unlink()
+    write_report(workspace)
+    assert pages(workspace.reports) == kept
+
+
+def test_a_past_day_knows_no_later_sample_rate_or_answer(in_lab_fleet):
+    past = pages(write_report(in_lab_fleet, DAY - ONE_DAY).parent)
+    name = f"units/{unit_file('just arced')}"
+    for words in ("2024-02-20", "Gassing events", "Rates in lab samples"):
+        assert words in pages(in_lab_fleet.reports)[name] and words not in past[name]
+    assert 'class="alarm new' in past[f"units/{unit_file('answered')}"]
+
+
 def test_a_failed_build_leaves_the_report_alone_and_a_good_one_drops_old_pages(tmp_path):
     def failing():
         yield "units/a.html", "new"
@@ -82,7 +129,12 @@ def test_a_failed_build_leaves_the_report_alone_and_a_good_one_drops_old_pages(t
     after = {"units/a.html": "new", "index.html": "new"}
     publish(tmp_path, after.items(), owned="units")
     assert pages(tmp_path) == after
-    assert {path.name for path in tmp_path.iterdir()} - {".lock"} == {"index.html", "meters.html", "static", "units"}
+    assert {path.name for path in tmp_path.iterdir()} - {".lock", FINGERPRINTS} == {
+        "index.html",
+        "meters.html",
+        "static",
+        "units",
+    }
 
 
 @given(st.text(max_size=300))

@@ -58,7 +58,7 @@ def test_a_long_table_is_paged_and_search_reaches_every_row(page, tmp_path):
     rows = "".join(f"<tr><td>unit {number}</td></tr>" for number in range(700))
     html = f"""<input data-search="t"><button data-more="t">more</button>
         <table class="sortable" id="t"><thead><tr><th>Unit</th></tr></thead><tbody>{rows}</tbody></table>
-        <script src="static/tables.js"></script>"""
+        <script src="static/address.js"></script><script src="static/tables.js"></script>"""
     publish(tmp_path, [("long.html", html)])
     page.goto((tmp_path / "long.html").as_uri())
     expect(page.locator("td")).to_have_count(100)
@@ -71,12 +71,12 @@ def test_a_long_table_is_paged_and_search_reaches_every_row(page, tmp_path):
 
 def test_names_and_comments_stay_text(page, reported):
     open_fleet(page, reported)
-    page.get_by_role("link", name=ARCING).click()
+    page.locator("#fleet").get_by_role("link", name=ARCING).click()
     expect(page.locator("h1")).to_have_text(ARCING)
-    expect(page.locator("#alarms tbody tr").first).to_contain_text(COMMENT)
+    expect(page.locator("#timeline tbody tr").first).to_contain_text(COMMENT)
     expect(page.locator(".verdict")).to_contain_text("acknowledged")
     open_unit(page, reported, DEGASSED)
-    expect(page.locator("#events")).to_contain_text(COMMENT)
+    expect(page.locator("#timeline")).to_contain_text(COMMENT)
     assert page.locator("img").count() == 0
     assert [note["text"] for note in plot(page, "[data-gas=co2]")["layout"]["annotations"]] == ["degassing"]
 
@@ -97,6 +97,13 @@ def test_trends_show_the_published_forecast_and_limits(page, reported):
     assert values(ethylene, "monitor")[-1] == pytest.approx(gas.ppm[0], rel=0.1)
     parts = [values(plot(page, f"[data-gas={name}]"), "monitor")[-1] for name in ("ch4", "c2h6", "c2h4", "c2h2")]
     assert values(plot(page, "[data-gas=thc]"), "monitor")[-1] == pytest.approx(sum(parts))
+
+
+def test_a_steep_forecast_does_not_flatten_what_was_measured(page, reported):
+    open_unit(page, reported, ARCING)
+    acetylene = plot(page, "[data-gas=c2h2]")
+    measured, top = max(values(acetylene, "raw")), acetylene["layout"]["yaxis"]["range"][1]
+    assert measured < top < 3 * measured < max(values(acetylene, "forecast"))
 
 
 def test_the_plots_zoom_together_and_the_legend_hides_a_series(page, reported):
@@ -133,7 +140,7 @@ def test_the_ringed_point_lies_in_the_zone_that_the_caption_names(page, reported
 @pytest.mark.parametrize(
     ("unit_id", "trends", "figures", "words", "series"),
     [
-        ("lab only", 8, 3, "No forecast", "lab"),
+        ("lab only", 8, 3, "Lab samples", "lab"),
         ("hydrogen only", 1, 0, "No fault type can be named", "monitor"),
         ("ester/A", 8, 0, "Not applicable", "monitor"),
         ("dead monitor", 8, 3, "Condition unknown", "excluded"),

@@ -105,7 +105,7 @@ def report_pages(
 
 def _listed(story: Story, drawn: dict[str, plot_data.Series]) -> Row:
     """The unit as the lists show it."""
-    unit = story.unit | {"alarms": story.alarms}
+    unit: Row = story.unit | {"alarms": story.alarms}
     gases = plot_data.measured_gases(drawn, unit["unit_id"]) or [row["gas"] for row in story.gases]
     unit["trend_gas"] = unit["gas"] or unit["limit_gas"] or next(iter(gases), "h2")
     unit["sparkline"] = plot_data.sparkline(drawn["monitor"].of(unit["unit_id"]), unit["trend_gas"])

@@ -63,7 +63,7 @@ def _move(before: Row, now: int | None) -> str | None:
 def alarm_waits(journal: list[Row], until: pd.Timestamp) -> list[Row]:
     """Each wait runs, by the clock, from an opening or worsening to the first answer, or to the alarm's closing."""
     waiting: dict[tuple[str, str], Row] = {}
-    waits = []
+    waits: list[Row] = []
     for entry in journal:
         alarm, at = (entry["unit_id"], entry["cause"]), entry["recorded_at"] or entry["day"]
         if entry["event"] in timeline.RAISES:

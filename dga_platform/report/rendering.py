@@ -61,9 +61,16 @@ def sentence(text: str | None) -> str:
     return text[0].upper() + text[1:] if text else MISSING
 
 
+class _RowsFirst(jinja2.Environment):
+    """Reads `row.name` from a dict at once. Jinja would first look for an attribute, and fail, for every cell."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+    environment = _RowsFirst(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,

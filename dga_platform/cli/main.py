@@ -20,8 +20,10 @@ from dga_platform.cli import (
     evaluate_gaps,
     evaluate_meters,
     evaluate_warning,
+    export,
     import_files,
     notify,
+    plan,
     poll,
     report,
     rules,
@@ -29,6 +31,7 @@ from dga_platform.cli import (
     status,
     tune,
     ui,
+    unit,
 )
 from dga_platform.errors import one_line
 
@@ -43,8 +46,10 @@ from dga_platform.errors import one_line
             demo,
             diagnose,
             dismiss,
+            export,
             import_files,
             notify,
+            plan,
             poll,
             report,
             rules,
@@ -52,6 +57,7 @@ from dga_platform.errors import one_line
             status,
             tune,
             ui,
+            unit,
         )
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},

@@ -10,6 +10,7 @@ import dagster as dg
 from dga_platform.orchestration.runs import alive, fail_dead_runs
 from dga_platform.pipeline.notices.health import announce_failure
 from dga_platform.pipeline.progress import RUN_LOCK
+from dga_platform.pipeline.transformers.monitor_days import read_once
 from dga_platform.workspace import Workspace
 
 
@@ -33,6 +34,7 @@ class WorkspaceResource(dg.ConfigurableResource[Workspace]):
                 raise
             if self.takes_turns:
                 stack.enter_context(warehouse.exclusive(RUN_LOCK))
+                stack.enter_context(read_once())
             yield workspace
 
 

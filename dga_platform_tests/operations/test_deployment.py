@@ -32,6 +32,7 @@ def test_the_compose_file_is_valid_closed_and_has_no_default_password():
     passwords = {"POSTGRES_PASSWORD": "one", "DGA_PASSWORD": "other"}
     services = json.loads(subprocess.check_output(command, env=os.environ | passwords))["services"]
     assert {port["host_ip"] for service in services.values() for port in service.get("ports", [])} == {"127.0.0.1"}
+    assert [name for name, service in services.items() if "build" in service] == ["code"]
     assert all(service["healthcheck"] and service["volumes"] for service in services.values())
 
 
@@ -113,7 +114,18 @@ def backfill_in_the_browser(url, first, last, screenshots):
         page.goto(f"{url}/assets/diagnoses?view=checks")
         expect(page.get_by_text("great_expectations").first).to_be_visible()
         expect(page.get_by_text("Succeeded").or_(page.get_by_text("Passed")).first).to_be_visible()
+        expect(page.get_by_text(re.compile(r"\d+ expectations hold")).first).to_be_visible()
+        expect(page.get_by_text("checked_rows").first).to_be_visible()
         page.screenshot(path=screenshots / "checks.png")
+        page.goto(f"{url}/assets/diagnoses?view=partitions&partition={first:%F}")
+        expect(page.get_by_text("diagnoses: rows checked").first).to_be_visible()
+        page.screenshot(path=screenshots / "partition.png")
+        page.goto(f"{url}/assets/forecast_models")
+        expect(page.get_by_text("current version").first).to_be_visible()
+        page.screenshot(path=screenshots / "model.png")
+        page.goto(f"{url}/assets/fleet_ranking")
+        expect(page.get_by_text("days_to_upper_limit").first).to_be_attached()
+        page.screenshot(path=screenshots / "view.png")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
@@ -124,7 +136,10 @@ def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(depl
     run_stages(workspace, yesterday - 3 * DAY)
 
     def days_ranked():
-        return set(rows(workspace, "fleet_ranking").day)
+        return set(rows(workspace, "fleet_ranking").day) - {workspace.today()}
+
+    def asset_runs():
+        return [run for run in instance.get_runs() if run.job_name not in ("prompt", "upkeep")]
 
     with ExitStack() as services, dg.DagsterInstance.get() as instance:
         deployment.start(services, "code")
@@ -139,14 +154,14 @@ def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(depl
         data = schedule.instigator_data._replace(start_timestamp=stopped_at, last_iteration_timestamp=stopped_at)
         instance.update_instigator_state(schedule.with_data(data))
         deployment.start(services, "daemon")
-        [run] = wait_until(lambda: [run for run in instance.get_runs() if run.is_finished])
+        [run] = wait_until(lambda: [run for run in asset_runs() if run.is_finished])
         assert run.is_success and run.tags["dagster/schedule_name"] == "transformers_schedule"
         assert days_ranked() == {yesterday - days * DAY for days in range(4)}
 
         backfill_in_the_browser(deployment.url, yesterday - 20 * DAY, yesterday - 16 * DAY, tmp_path)
-        wait_until(lambda: [run.is_success for run in instance.get_runs()] == [True, True])
+        wait_until(lambda: [run.is_success for run in asset_runs()] == [True, True])
     assert days_ranked() == {yesterday - days * DAY for days in [*range(4), *range(16, 21)]}
     assert rows(workspace, "quality_results", day=yesterday - 18 * DAY).passed.agg(["size", "all"]).all()
     with closing(psycopg2.connect(user="dga", dbname="dagster")) as connection, connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM runs")
+        cursor.execute("SELECT count(*) FROM runs WHERE pipeline_name = 'transformers_daily'")
         assert cursor.fetchone() == (2,)

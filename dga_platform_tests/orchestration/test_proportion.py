@@ -14,7 +14,7 @@ from dga_platform.pipeline import plan
 from dga_platform.pipeline.inputs import reading_counts
 from dga_platform.pipeline.plan import Span
 from dga_platform.pipeline.repair import repair
-from dga_platform.pipeline.transformers import cleaned
+from dga_platform.pipeline.transformers import cleaned, monitor_days
 from dga_platform.series import cleaning
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, lab, load, monitor, ramp, results, rows, stepped
 from dga_platform_tests.running import dga, run_stages, watch
@@ -175,3 +175,12 @@ def test_upkeep_bounds_derived_tables_and_dagsters_storage_and_nothing_else(make
     load(workspace, "readings", lab("a", [60], c2h2=40))
     repaired(workspace)
     assert set(rows(workspace, "forecasts").issued_on) == set(rows(workspace, "fleet_ranking").day) == {LAST}
+
+
+def test_an_ordinary_day_reads_the_cleaned_days_once(backfilled, monkeypatch):
+    reads, read = [], monitor_days._read
+    monkeypatch.setattr(monitor_days, "_read", lambda reader, *asked: reads.append(asked[0]) or read(reader, *asked))
+    before = results(backfilled)
+    dga("run")
+    assert reads == [["a", "b", "c", "d", "e"]]
+    assert_same(results(backfilled), before)

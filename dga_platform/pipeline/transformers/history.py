@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.pipeline.transformers.monitor_days import monitor_days
 from dga_platform.series.faulty import EARLIEST_CLOCK
-from dga_platform.series.history import VALUE_COLUMNS, History
+from dga_platform.series.history import History
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.intake import READINGS, UNIT_SOURCES
-from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, SEEN_UNITS
+from dga_platform.warehouse.tables.series import BASELINE_STARTS, IMPUTED_VALUES, SEEN_UNITS
 from dga_platform.workspace import Workspace
 
 UNIT_DAYS_PER_CHUNK = 130_000
@@ -64,12 +65,10 @@ def load_history(
     reader: Reader, unit_ids: Sequence[str], first: pd.Timestamp, last: pd.Timestamp, *, imputed: bool = True
 ) -> History:
     """Enough to give any panel that lies within `first` to `last`."""
-    versions = ("unit_id", "day", "known_on", "superseded_on")
-    cleaned = rows_of(CLEANED_DAYS, unit_ids, first, last, *versions, *VALUE_COLUMNS)
     estimates = rows_of(IMPUTED_VALUES, unit_ids, first, last, "unit_id", "day", "gas", "ppm", "settled_on")
     return History(
         unit_ids,
-        reader.read(cleaned.where(CLEANED_DAYS.c.source == "monitor")),
+        monitor_days(reader, unit_ids, first, last),
         reader.read(estimates) if imputed else None,
         reader.read(rows_of(BASELINE_STARTS, unit_ids, first, last).where(BASELINE_STARTS.c.source == "monitor")),
     )

@@ -56,6 +56,8 @@ def stage_asset(stage: Stage, days: dg.DailyPartitionsDefinition) -> dg.AssetsDe
     def materialise(
         context: dg.AssetExecutionContext, workspace_in_turn: dg.ResourceParam[Workspace]
     ) -> Iterator[dg.AssetCheckResult | dg.MaterializeResult | dg.AssetMaterialization]:
+        if not context.selected_asset_keys:
+            raise dg.Failure("This check runs before the write, so it cannot run alone: materialise the asset.")
         workspace, span = workspace_in_turn, context.partition_key_range
         try:
             if not has_data(workspace, stage.graph):

@@ -1,1 +1,1 @@
-"""Fault types learned from labelled cases, and the verdict that the platform publishes."""
+"""The fault that the platform names: by the standards and a shipped model, refined by the user's labelled cases."""

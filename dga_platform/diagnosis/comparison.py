@@ -1,32 +1,33 @@
 """The papers' comparisons: every model with and without its parts, plain classifiers, and the standards."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from dga_platform.diagnosis.cases import Cases
-from dga_platform.diagnosis.features import COLUMNS, as_frame
-from dga_platform.diagnosis.members import MEMBERS, over_all_faults
+from dga_platform.diagnosis.diagnoser import Diagnoser
+from dga_platform.diagnosis.features import as_frame
 from dga_platform.diagnosis.models.base import FaultClassifier
 from dga_platform.diagnosis.models.baselines import Baseline
 from dga_platform.diagnosis.models.bilstm_svm import BiLstmMklSvm
 from dga_platform.diagnosis.models.dbn_xgboost import AdasynDbnXgboost
 from dga_platform.diagnosis.models.fuzzy_network import FuzzyRatioNetwork
+from dga_platform.diagnosis.models.searched import Searched
 from dga_platform.diagnosis.models.sequence import SoftmaxNetwork
+from dga_platform.diagnosis.published import PUBLISHED, over_all_faults
 from dga_platform.diagnosis.scores import certain, scores
-from dga_platform.diagnosis.training import train_diagnoser
-from dga_platform.diagnosis.verdict import diagnose
+from dga_platform.diagnosis.training import refine
+from dga_platform.diagnosis.verdict import diagnose, fault_probabilities
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULTS
-from dga_platform.standards.ratios import LOW_CONFIDENCE
-from dga_platform.standards.verdicts import METHOD_NAMES
+from dga_platform.standards.verdicts import METHOD_NAMES, faults_meant, rule_verdict
 
-VERDICT, RULES, ALL_FOLDS = "Published verdict", "Rules", "folds"
+VERDICT, STARTER, RULES, ALL_FOLDS = "Published verdict", "Starter, with no cases", "Rules", "folds"
 
-MODELS: dict[str, Callable[[], FaultClassifier]] = {member.title: member.new for member in MEMBERS.values()} | {
+MODELS: dict[str, Callable[[], FaultClassifier]] = {model.title: model.new for model in PUBLISHED.values()} | {
     "DBN-XGBoost, no ADASYN": partial(AdasynDbnXgboost, adasyn=False),
     "ADASYN-XGBoost, no DBN": partial(AdasynDbnXgboost, dbn=False),
     "XGBoost": partial(AdasynDbnXgboost, adasyn=False, dbn=False),
@@ -44,32 +45,12 @@ MODELS: dict[str, Callable[[], FaultClassifier]] = {member.title: member.new for
     "BP network": partial(Baseline, "bp"),
 }
 WINDOWED = {"Bi-LSTM MKL-SVM on histories": BiLstmMklSvm}
-
-# The standards that can name a single fault, and our reading of their words as one.
-STANDARDS: dict[str, dict[str, str]] = {
-    "duval_triangle_1": {},
-    "duval_pentagon_1": {"S": "T1"},
-    "iec_ratios": {"D1|D2": "D2"},
-    "rogers": {
-        "normal": "N",
-        "partial discharge": "PD",
-        "arcing": "D2",
-        "low-temperature thermal": "T1",
-        "thermal below 700 °C": "T2",
-        "thermal above 700 °C": "T3",
-    },
-    "dlt_fault": {
-        "overheating below 150 °C": "T1",
-        "overheating at 150 to 300 °C": "T1",
-        "overheating at 300 to 700 °C": "T2",
-        "overheating above 700 °C": "T3",
-        "partial discharge": "PD",
-        "low-energy discharge": "D1",
-        "low-energy discharge with overheating": "D1",
-        "arc": "D2",
-        "arc with overheating": "D2",
-    },
+SEARCHED = {
+    f"{model.title}, settings searched": lambda model=model: Searched(model.new(), model.searched)
+    for model in PUBLISHED.values()
 }
+# The standards that can name a single fault.
+STANDARDS = ("duval_triangle_1", "duval_pentagon_1", "iec_ratios", "rogers", "dlt_fault")
 
 
 @dataclass(frozen=True)
@@ -89,32 +70,30 @@ def splits_by_source(cases: Cases) -> dict[str, np.ndarray]:
 
 
 def by_standards(cases: Cases) -> dict[str, Answers]:
-    """Each standard behind the level gate, without which it could never say "N"."""
-    said = diagnose(as_frame(cases.ppm))
-    named = {RULES: said.fault} | {
-        METHOD_NAMES[method]: said[method].str.removesuffix(LOW_CONFIDENCE).replace(words).mask(said.fault == "N", "N")
-        for method, words in STANDARDS.items()
-    }
-    return {name: Answers(certain(faults), certain(faults)) for name, faults in named.items()}
+    """The starter, and each standard behind the level gate, without which it could never say "N"."""
+    samples = as_frame(cases.ppm)
+    said = diagnose(samples)
+    verdicts = {RULES: rule_verdict(samples).fault} | {METHOD_NAMES[method]: said[method] for method in STANDARDS}
+    answers = {STARTER: _verdicts_answers(samples, None)}
+    for name, words in verdicts.items():
+        graver = pd.Series([max(faults_meant(each), key=FAULTS.index, default=None) for each in words])
+        named = certain(graver.mask(said.fault == "N", "N"))
+        answers[name] = Answers(named, named)
+    return answers
 
 
-def cross_validate(
-    method: str, cases: Cases, splits: Sequence[np.ndarray], windows: np.ndarray | None = None
-) -> Answers:
-    """`splits` are the cases held out in turn. Their near-duplicates are left out of training too."""
+def cross_validate(method: str, cases: Cases, splits: Sequence[np.ndarray], is_sound: np.ndarray) -> Answers:
+    """`splits` are the cases held out in turn. Only sound cases are learned from, and no near-duplicate of those."""
     probabilities, named, sets = np.zeros((3, len(cases.ppm), len(FAULTS)))
     for held_out in splits:
-        taught = ~np.isin(cases.groups, cases.groups[held_out])
+        taught = is_sound & ~np.isin(cases.groups, cases.groups[held_out])
         if method == VERDICT:
-            diagnoser = train_diagnoser(cases.rows[taught])
-            said = diagnose(cases.rows.loc[held_out, COLUMNS], diagnoser)
-            named[held_out] = probabilities[held_out] = certain(said.fault)
-            sets[held_out] = said.fault_set.str.get_dummies("|").reindex(columns=FAULTS, fill_value=0)
-            if not diagnoser.withheld:  # also where the rules decided, since curves need a score for every case
-                probabilities[held_out] = diagnoser.learned.probabilities(cases.ppm[held_out])
+            answers = _verdicts_answers(as_frame(cases.ppm[held_out]), verdict_only(cases.rows[taught]))
+            probabilities[held_out], named[held_out], sets[held_out] = astuple(answers)
         elif len(set(cases.labels[taught])) > 1:
-            inputs = windows if method in WINDOWED and windows is not None else cases.ppm
-            model = (MODELS | WINDOWED)[method]().fit(inputs[taught], cases.labels[taught], cases.groups[taught])
+            inputs = cases.windows if method in WINDOWED else cases.ppm
+            model = (MODELS | WINDOWED | SEARCHED)[method]()
+            model.fit(inputs[taught], cases.labels[taught], cases.groups[taught])
             named[held_out] = probabilities[held_out] = over_all_faults(model, inputs[held_out])
     return Answers(probabilities, named, sets > 0 if method == VERDICT else None)
 
@@ -130,3 +109,17 @@ def score_table(answers: Mapping[str, Answers], cases: Cases, scored: Mapping[st
                 row["set_size"] = answer.sets[held_out].sum(axis=1).mean()
             rows.append(row)
     return pd.DataFrame(rows).sort_values(["split", "accuracy"], ascending=[True, False], ignore_index=True)
+
+
+def verdict_only(cases: pd.DataFrame) -> Diagnoser | None:
+    """A diagnoser from sound cases without the published models, which have no say in the verdict."""
+    if (cases.fault == "N").all():
+        return None
+    refinement, metrics = refine(Cases.from_frame(cases))
+    return Diagnoser.of(refinement, {}, metrics)
+
+
+def _verdicts_answers(samples: pd.DataFrame, diagnoser: Diagnoser | None) -> Answers:
+    said = diagnose(samples, diagnoser)
+    sets = said.fault_set.str.get_dummies("|").reindex(columns=FAULTS, fill_value=0).to_numpy(bool)
+    return Answers(fault_probabilities(samples, diagnoser), certain(said.fault), sets)

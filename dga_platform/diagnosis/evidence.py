@@ -1,18 +1,17 @@
 """The evidence for a verdict, in plain words."""
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from dga_platform.diagnosis.diagnoser import Learned
 from dga_platform.diagnosis.features import RATIOS
 from dga_platform.gases import FAULT_GASES
 from dga_platform.standards.samples import UNDETERMINED
 from dga_platform.standards.verdicts import METHOD_NAMES
 
 if TYPE_CHECKING:
-    from dga_platform.diagnosis.models.forest import RatioForest
+    from dga_platform.diagnosis.refinement import Refinement
 
 _COMPARABLE = ["duval_triangle_1", "duval_pentagon_1", "iec_ratios"]
 _FORMULAS = [gas.upper() for gas in FAULT_GASES]
@@ -31,9 +30,13 @@ def agreement(faults: np.ndarray, methods: pd.DataFrame) -> np.ndarray:
     return np.array([words[row] for row in rows], dtype=object)
 
 
-def driving_ratios(learned: Learned, ppm: np.ndarray, faults: np.ndarray) -> np.ndarray:
-    """The ratios whose splits did most for the fault in the extra trees."""
-    contributions = cast("RatioForest", learned.model("extra_trees")).ratio_contributions(ppm, faults)
+def from_cases(refinement: "Refinement", ppm: np.ndarray, starters_types: np.ndarray, faults: np.ndarray) -> np.ndarray:
+    """The ratios whose splits did most for the fault in the extra trees, and the cases most like the sample."""
+    contributions = refinement.ratio_contributions(ppm, starters_types, faults)
+    return joined(_driving_ratios(contributions, ppm), _similar_cases(refinement, ppm))
+
+
+def _driving_ratios(contributions: np.ndarray, ppm: np.ndarray) -> np.ndarray:
     strongest = np.argsort(-contributions, axis=1, kind="stable")[:, :_STRONGEST]
     helped = np.take_along_axis(contributions, strongest, axis=1) > 0
     words = []
@@ -43,11 +46,15 @@ def driving_ratios(learned: Learned, ppm: np.ndarray, faults: np.ndarray) -> np.
     return np.array(words, dtype=object)
 
 
-def similar_cases(learned: Learned, nearest: np.ndarray) -> np.ndarray:
-    cases = zip(learned.case_labels, learned.case_ppm.tolist(), strict=True)
-    described = np.array([f"{label} at {'/'.join(f'{gas:g}' for gas in ppm)}" for label, ppm in cases], dtype=object)
+def _similar_cases(refinement: "Refinement", ppm: np.ndarray) -> np.ndarray:
+    cases = zip(refinement.case_labels, refinement.case_ppm.tolist(), strict=True)
+    described = np.array(
+        [f"{label} at {'/'.join(f'{gas:g}' for gas in gases)}" for label, gases in cases], dtype=object
+    )
     opening = f"nearest known cases ({'/'.join(_FORMULAS)} ppm): "
-    return np.array([opening + ", ".join(row) for row in described[nearest].tolist()], dtype=object)
+    return np.array(
+        [opening + ", ".join(row) for row in described[refinement.nearest_cases(ppm)].tolist()], dtype=object
+    )
 
 
 def _agreement(fault: str | None, *zones: str | None) -> str:

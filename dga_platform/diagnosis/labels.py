@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.diagnosis.features import as_frame
-from dga_platform.gases import FAULT_GASES, FAULTS
+from dga_platform.gases import FAULTS
 from dga_platform.standards.verdicts import rule_verdict
 
 
@@ -25,11 +25,3 @@ def single_labels(ppm: np.ndarray, truth: np.ndarray) -> np.ndarray:
     by_rules = pd.Index(FAULTS).get_indexer(rule_verdict(as_frame(ppm)).fault)
     gaps = abs(np.arange(len(FAULTS)) - by_rules[:, None])
     return np.array(FAULTS)[np.where(truth, gaps, np.inf).argmin(axis=1)]
-
-
-def doubtful_t3(ppm: np.ndarray, faults: np.ndarray) -> np.ndarray:
-    """T3 with less ethylene than ethane, which oil above 700 °C does not give.
-
-    Tables list these two gases in either order, so compiled cases often have them transposed, and a learner copies it.
-    """
-    return (faults == "T3") & (ppm[:, FAULT_GASES.index("c2h4")] < ppm[:, FAULT_GASES.index("c2h6")])

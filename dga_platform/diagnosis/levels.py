@@ -29,6 +29,13 @@ def readable(samples: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
     return samples.assign(**{name: gases[name].to_numpy() for name in _NUMBERS}), problem
 
 
+def status_by_default_limits(ppm: np.ndarray) -> np.ndarray:
+    """The IEEE status of [rows, 5] levels in a unit of which nothing is known."""
+    limits = limits_for(pd.DataFrame(index=[0]))
+    tables, fault_gases = (limits.ieee_table_2, limits.ieee_table_1), np.isin(GASES, FAULT_GASES)
+    return np.select([(ppm > table[:, fault_gases]).any(axis=1) for table in tables], [3, 2], 1)
+
+
 def level_findings(samples: pd.DataFrame, overrides: LimitSettings | None) -> pd.DataFrame:
     """`status` by the IEEE levels, the deciding comparison in `words`, and the status of the five fault gases alone."""
     limits = limits_for(samples.assign(o2_n2=samples.o2_ppm / samples.n2_ppm), overrides)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dga_platform.diagnosis.blending import NO_FAULT
 from dga_platform.diagnosis.cases import Cases
+from dga_platform.diagnosis.families import FAMILY_OF, NO_FAULT
 from dga_platform.gases import FAULTS
 
 NO_ANSWER = "none"
@@ -29,8 +29,10 @@ def scores(probabilities: np.ndarray, cases: Cases, rows: np.ndarray | slice = s
     counts = confusion(probabilities, cases, rows)
     right, found = np.diag(counts[counts.index]), counts.sum(axis=1)
     faults = counts.drop(index=FAULTS[NO_FAULT], errors="ignore")
+    same_family = np.equal.outer(faults.index.map(FAMILY_OF).to_numpy(), faults.columns.map(FAMILY_OF).to_numpy())
     return {
         "accuracy": float(right.sum() / found.sum()),
+        "family_accuracy": float(faults.to_numpy()[same_family].sum() / max(faults.to_numpy().sum(), 1)),
         "macro_f1": float((2 * right / (found + counts[counts.index].sum())).mean()),
         "faults_called_normal": float(faults[FAULTS[NO_FAULT]].sum() / max(faults.to_numpy().sum(), 1)),
     } | {f"recall_{fault}": float(recall) for fault, recall in (right / found).items()}

@@ -15,7 +15,7 @@ SAME_SHARES = np.log(1.02)
 
 def duplicate_groups(ppm: np.ndarray, unit_ids: pd.Series | None = None) -> np.ndarray:
     """A group number for each case, linking those with every gas within 10%, every share within 2%, or one unit."""
-    links = [_close_pairs(np.log(ppm + 0.5), SAME_LEVEL), _close_pairs(np.log(shares(ppm) + 0.001), SAME_SHARES)]
+    links = [close_pairs(np.log(ppm + 0.5), SAME_LEVEL), close_pairs(np.log(shares(ppm) + 0.001), SAME_SHARES)]
     if unit_ids is not None:
         known = np.flatnonzero(unit_ids.notna())
         _, first, unit = np.unique(unit_ids.iloc[known].to_numpy(str), return_index=True, return_inverse=True)
@@ -37,7 +37,7 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int =
     return fold_of[group]
 
 
-def _close_pairs(points: np.ndarray, tolerance: float) -> np.ndarray:
+def close_pairs(points: np.ndarray, tolerance: float) -> np.ndarray:
     """[pairs, 2] row numbers. Exact repeats link to their first only, or n of them would make n² pairs."""
     distinct, first, repeat_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
     close = KDTree(distinct).query_pairs(tolerance, p=np.inf, output_type="ndarray")

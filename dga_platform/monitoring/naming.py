@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from dga_platform.diagnosis.diagnoser import Diagnoser
 
 GATE = "level and rate gate"
-NAMED = ["fault", "probability", "fault_set", "model", "evidence"]
 # A mix in which no gas reaches so many detection limits is only traces.
 TRACE_IN_DETECTION_LIMITS = by_gas(10, c2h2=ACETYLENE_NOISE_IN_DETECTION_LIMITS)
 
@@ -45,7 +44,8 @@ def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None", override
     by_total = total.index.difference(by_increment).difference(gated.index[of_rule(gated.rule, "compares") == "onset"])
     named = pd.concat([increment.loc[by_increment], total.loc[by_total]]).reindex(diagnoses.index)
     result = diagnoses.join(named).assign(total_fault=total.fault, increment_fault=increment.fault)
-    result = result.astype(dict.fromkeys(["fault", "fault_set", "model", "total_fault", "increment_fault"], object))
+    texts = ["fault", "fault_set", "family", "model", "total_fault", "increment_fault"]
+    result = result.astype(dict.fromkeys(texts, object))
 
     other_fluid = diagnoses.is_mineral.eq(False)
     result.loc[(result.status == ROUTINE) & ~other_fluid, ["fault", "fault_set"]] = "N"
@@ -63,7 +63,7 @@ def with_faults(diagnoses: pd.DataFrame, diagnoser: "Diagnoser | None", override
 
 
 def name_mixes(mixes: pd.DataFrame, diagnoser: "Diagnoser | None", detection: np.ndarray) -> pd.DataFrame:
-    """NAMED, for the mixes that are more than traces. `detection` is [mixes, GASES]."""
+    """What `name_faults` gives, for the mixes that are more than traces. `detection` is [mixes, GASES]."""
     ppm = mixes.reindex(columns=ppm_columns(GASES)).to_numpy(float)
     is_telling = ((ppm >= TRACE_IN_DETECTION_LIMITS * detection) & (ppm > 0)).any(axis=1)
-    return name_faults(mixes[is_telling], diagnoser, detection[is_telling])[NAMED]
+    return name_faults(mixes[is_telling], diagnoser, detection[is_telling])

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from dga_platform.gases import FAULT_GASES
+from dga_platform.gases import FAULT_GASES, FAULTS
 from dga_platform.standards import duval, indicators, ratios
 from dga_platform.standards.samples import UNDETERMINED, Samples, first_match
 
@@ -24,6 +24,24 @@ METHOD_NAMES = {
     "co2_co": "CO2/CO",
     "c2h2_h2": "C2H2/H2",
     "o2_n2": "O2/N2",
+}
+# Our reading, as fault codes, of the pentagon's stray gassing and of Rogers' and DL/T 722's words.
+_FAULT_OF_WORDS = {
+    "S": "T1",
+    "normal": "N",
+    "partial discharge": "PD",
+    "low-energy discharge": "D1",
+    "low-energy discharge with overheating": "D1",
+    "arcing": "D2",
+    "arc": "D2",
+    "arc with overheating": "D2",
+    "low-temperature thermal": "T1",
+    "overheating below 150 °C": "T1",
+    "overheating at 150 to 300 °C": "T1",
+    "thermal below 700 °C": "T2",
+    "overheating at 300 to 700 °C": "T2",
+    "thermal above 700 °C": "T3",
+    "overheating above 700 °C": "T3",
 }
 # Within five detection limits a laboratory is good to about 30%, enough to cross a zone.
 RELIABLE_IN_DETECTION_LIMITS = 5
@@ -70,17 +88,7 @@ def rule_verdict(samples: pd.DataFrame, detection: np.ndarray | None = None) -> 
     as_read = Samples.from_frame(samples, detection)
     gases = as_read.without_acetylene_noise()
     triangle, iec = duval.triangle_1(gases), ratios.iec_ratios(gases)
-    # With no hydrocarbon to go on, IEC's coarse scheme still recognises hydrogen on its own.
-    hydrogen_alone = pd.isna(triangle) & (iec == UNDETERMINED) & (gases.ratio("ch4", "h2") < 0.2)
-    iec[hydrogen_alone] = "PD"
-
-    # Few combinations of verdicts occur, so each is combined once. Code -1, no verdict, picks the None at the end.
-    codes, verdicts = zip(*map(pd.factorize, (_by_leading_gas(gases, triangle), triangle, iec)), strict=True)
-    choices = [[*each, None] for each in verdicts]
-    combined = np.array([_combine(*each) for each in product(*choices)], dtype=object).reshape(*map(len, choices), -1)[
-        codes
-    ]
-
+    combined = _combined(gases, triangle, iec)
     verdict = pd.DataFrame(combined[:, :3], samples.index, ["fault", "fault_set", "agreeing"], dtype=object)
     verdict["low_confidence"] = (
         ~combined[:, 3].astype(bool)
@@ -88,6 +96,30 @@ def rule_verdict(samples: pd.DataFrame, detection: np.ndarray | None = None) -> 
         | ~gases.detected(*FAULT_GASES, times=RELIABLE_IN_DETECTION_LIMITS)
     )
     return verdict
+
+
+def rule_faults(gases: Samples, triangle: np.ndarray, iec: np.ndarray) -> np.ndarray:
+    """The `fault` of `rule_verdict` alone, from the gases and the two methods' verdicts on them."""
+    return _combined(gases, triangle, iec)[:, 0]
+
+
+def faults_meant(verdict: str | None) -> list[str]:
+    """Any method's verdict as fault codes: two where it names either, and none where it names no single type."""
+    words = (verdict or "").removesuffix(ratios.LOW_CONFIDENCE)
+    return [fault for fault in _FAULT_OF_WORDS.get(words, words).split("|") if fault in FAULTS]
+
+
+def _combined(gases: Samples, triangle: np.ndarray, iec: np.ndarray) -> np.ndarray:
+    """[rows, 4], as `_combine` gives them."""
+    # With no hydrocarbon to go on, IEC's coarse scheme still recognises hydrogen on its own.
+    hydrogen_alone = pd.isna(triangle) & (iec == UNDETERMINED) & (gases.ratio("ch4", "h2") < 0.2)
+    iec = np.where(hydrogen_alone, "PD", iec)
+
+    # Few combinations of verdicts occur, so each is combined once. Code -1, no verdict, picks the None at the end.
+    codes, verdicts = zip(*map(pd.factorize, (_by_leading_gas(gases, triangle), triangle, iec)), strict=True)
+    choices = [[*each, None] for each in verdicts]
+    combined = np.array([_combine(*each) for each in product(*choices)], dtype=object)
+    return combined.reshape(*map(len, choices), -1)[codes]
 
 
 def _by_leading_gas(gases: Samples, triangle: np.ndarray) -> np.ndarray:

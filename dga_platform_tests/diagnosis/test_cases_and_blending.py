@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from dga_platform.diagnosis.blending import fit_blend, set_threshold
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dga_platform.diagnosis.blending import fit_blend, set_threshold
 from dga_platform.diagnosis.cases import Cases
 from dga_platform.diagnosis.scores import certain, scores
 from dga_platform.diagnosis.splits import assign_folds, duplicate_groups

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
+from dga_platform.diagnosis.members import MEMBERS
+from dga_platform.diagnosis.models.forest import RatioForest
+from dga_platform.diagnosis.models.kernel_ridge import RankKernelRidge
+from dga_platform.diagnosis.models.zones import ZoneFrequencies
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.exceptions import NotFittedError
 
 from dga_platform.diagnosis.features import RATIOS, as_ppm
-from dga_platform.diagnosis.members import MEMBERS
-from dga_platform.diagnosis.models.forest import RatioForest
-from dga_platform.diagnosis.models.kernel_ridge import RankKernelRidge
-from dga_platform.diagnosis.models.zones import ZoneFrequencies
 from dga_platform.gases import FAULTS
 from dga_platform_tests.diagnosis.simulated import TYPICAL, simulated_cases
 

@@ -3,9 +3,9 @@ import io
 import pandas as pd
 import pytest
 import sqlalchemy as sa
+from dga_platform.diagnosis.members import PUBLISHED
 
 from dga_platform.diagnosis import training
-from dga_platform.diagnosis.members import PUBLISHED
 from dga_platform.errors import UserError
 from dga_platform.pipeline.transformers.fault_model import load_diagnoser
 from dga_platform.warehouse.registry import load_model

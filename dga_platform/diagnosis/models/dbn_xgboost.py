@@ -8,7 +8,7 @@ from dga_platform.diagnosis.models.base import FaultClassifier
 from dga_platform.diagnosis.models.boosting import boost, boosted_probabilities
 
 HIDDEN_UNITS = (50, 50)
-TREES, DEPTH = 50, 5
+TREES = 50
 
 
 class AdasynDbnXgboost(FaultClassifier):
@@ -28,8 +28,9 @@ class AdasynDbnXgboost(FaultClassifier):
         pretraining_steps: int = 1000,
         tuning_steps: int = 1000,
         seed: int = 0,
+        depth: int = 5,
     ) -> None:
-        self.adasyn, self.dbn, self.normalisation = adasyn, dbn, normalisation
+        self.adasyn, self.dbn, self.normalisation, self.depth = adasyn, dbn, normalisation, depth
         self.pretraining_steps, self.tuning_steps, self.seed = pretraining_steps, tuning_steps, seed
 
     def _fit(self, ppm: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> None:
@@ -44,7 +45,7 @@ class AdasynDbnXgboost(FaultClassifier):
             self.first_layer_, self.second_layer_ = belief_network.train(
                 inputs, codes, HIDDEN_UNITS, self.pretraining_steps, self.tuning_steps, self.seed
             )
-        self.booster_ = boost(self._features(inputs), codes, TREES, max_depth=DEPTH, max_bin=64, seed=self.seed)
+        self.booster_ = boost(self._features(inputs), codes, TREES, max_depth=self.depth, max_bin=64, seed=self.seed)
 
     def _probabilities(self, ppm: np.ndarray) -> np.ndarray:
         return boosted_probabilities(self.booster_, self._features(self._normalised(ppm)))

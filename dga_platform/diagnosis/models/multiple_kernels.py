@@ -43,12 +43,12 @@ def combined_kernel(weights: np.ndarray, left: np.ndarray, right: np.ndarray) ->
     return reduce(np.add, terms)
 
 
-def fit_svm(matrix: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_svm(matrix: np.ndarray, codes: np.ndarray, penalty: float = PENALTY) -> tuple[np.ndarray, np.ndarray]:
     """One machine for each pair of classes, by SMO: [rows, pairs] coefficients and [pairs] intercepts.
 
     `matrix @ coefficients + intercepts` is positive in favour of the pair's first class.
     """
-    machine = SVC(kernel="precomputed", C=PENALTY).fit(matrix, codes)
+    machine = SVC(kernel="precomputed", C=penalty).fit(matrix, codes)
     pairs, support = list(combinations(range(codes.max() + 1), 2)), machine.support_
     coefficients = np.zeros((len(codes), len(pairs)))
     for pair, (first, second) in enumerate(pairs):

@@ -14,6 +14,7 @@ from dga_platform.gases import FAULT_GASES
 HIDDEN_UNITS = 24
 LEARNING_RATE = 0.03
 SETTLED_WEIGHT_CHANGE = 0.001
+LOG_CENTRE, LOG_SPREAD = 3, 2
 
 
 class Recurrent(nn.Module):
@@ -49,10 +50,10 @@ def build_network(kind: str, classes: int) -> nn.Sequential:
     return nn.Sequential(Recurrent(recurrent), nn.Linear(HIDDEN_UNITS, classes))
 
 
-def train_network(kind: str, ppm: np.ndarray, codes: np.ndarray, classes: int, epochs: int, seed: int) -> np.ndarray:
+def train_network(kind: str, inputs: np.ndarray, codes: np.ndarray, classes: int, epochs: int, seed: int) -> np.ndarray:
     """The weights, as one vector, after Adam has run its epochs or the weights have settled."""
     with _isolated(seed):
-        network, windows, targets = build_network(kind, classes), _windows(ppm).float(), torch.as_tensor(codes)
+        network, windows, targets = build_network(kind, classes), torch.tensor(inputs).float(), torch.as_tensor(codes)
         optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
         weights = nn.utils.parameters_to_vector(network.parameters()).detach()
         for _ in range(epochs):
@@ -65,12 +66,12 @@ def train_network(kind: str, ppm: np.ndarray, codes: np.ndarray, classes: int, e
     return weights.numpy()
 
 
-def run_network(kind: str, weights: np.ndarray, classes: int, ppm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def run_network(kind: str, weights: np.ndarray, classes: int, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The features and the softmax, in double precision so that the size of the batch does not show in them."""
     with _isolated(0), torch.no_grad():
         network = build_network(kind, classes).double()
         nn.utils.vector_to_parameters(torch.tensor(weights).double(), network.parameters())
-        features = network[0](_windows(ppm))
+        features = network[0](torch.tensor(inputs))
         return features.numpy(), network[1](features).softmax(dim=1).numpy()
 
 
@@ -83,16 +84,17 @@ class SoftmaxNetwork(FaultClassifier):
         self.kind, self.epochs, self.seed = kind, epochs, seed
 
     def _fit(self, ppm: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> None:
-        self.weights_ = train_network(self.kind, ppm, codes, len(self.classes_), self.epochs, self.seed)
+        self.weights_ = train_network(self.kind, network_inputs(ppm), codes, len(self.classes_), self.epochs, self.seed)
 
     def _probabilities(self, ppm: np.ndarray) -> np.ndarray:
-        return run_network(self.kind, self.weights_, len(self.classes_), ppm)[1]
+        return run_network(self.kind, self.weights_, len(self.classes_), network_inputs(ppm))[1]
 
 
-def _windows(ppm: np.ndarray) -> torch.Tensor:
-    """Shares, centred on an even mix and scaled to about unit spread."""
+def network_inputs(ppm: np.ndarray, normalisation: str = "shares") -> np.ndarray:
+    """[rows, steps, 5]: shares or log(1 + ppm), about centred and of about unit spread."""
     gases = len(FAULT_GASES)
-    return torch.tensor(gases * shares(ppm) - 1).reshape(len(ppm), -1, gases)
+    inputs = {"shares": gases * shares(ppm) - 1, "log": (np.log1p(ppm) - LOG_CENTRE) / LOG_SPREAD}[normalisation]
+    return inputs.reshape(len(ppm), -1, gases)
 
 
 @contextmanager

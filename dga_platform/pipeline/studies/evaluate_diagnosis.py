@@ -5,31 +5,35 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import sqlalchemy as sa
 from tqdm import tqdm
 
 from dga_platform.diagnosis import comparison, plots
+from dga_platform.diagnosis.audit import RULED_OUT
 from dga_platform.diagnosis.cases import Cases
-from dga_platform.diagnosis.features import COLUMNS
-from dga_platform.diagnosis.windows import STEPS, history_windows
 from dga_platform.errors import UserError
-from dga_platform.pipeline.transformers.fault_model import imported_cases
+from dga_platform.pipeline.transformers.fault_model import audited_cases, earlier_readings
 from dga_platform.warehouse.tables.cases import DIAGNOSIS_EVALUATIONS
-from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def evaluate_diagnosis(workspace: Workspace, folds: int, by_source: bool, only: Sequence[str] = ()) -> pd.DataFrame:
+def evaluate_diagnosis(
+    workspace: Workspace, folds: int, by_source: bool, only: Sequence[str] = (), search: bool = False
+) -> pd.DataFrame:
     """The score table. `only` keeps the learned methods whose names hold one of its words."""
-    cases = Cases.from_frame(imported_cases(workspace.warehouse))
+    audited = audited_cases(workspace.warehouse)
+    # A label that the gases rule out is scored, though never learned: leaving it out would flatter the verdict.
+    kept = audited[audited.check.isna() | (audited.check == RULED_OUT)]
+    if len(kept) < len(audited):
+        log.warning("%s cases failed the audit and are left out; `dga run` says why", f"{len(audited) - len(kept):,}")
+    cases = Cases.from_frame(kept, earlier_readings(workspace, kept))
     if reason := cases.too_few():
         raise UserError(f"{reason}; load some with `dga import cases FILE`")
     scored = comparison.splits_by_source(cases) if by_source else {comparison.ALL_FOLDS: np.ones(len(cases.ppm), bool)}
     splits = list(scored.values() if by_source else cases.folds(folds))
-    windows = _windows(workspace, cases)
-    methods = [comparison.VERDICT, *comparison.MODELS, *(() if windows is None else comparison.WINDOWED)]
+    methods = [comparison.VERDICT, *comparison.MODELS]
+    methods += [*(comparison.WINDOWED if cases.with_history() else ()), *(comparison.SEARCHED if search else ())]
     for word in only:
         if not any(word.lower() in method.lower() for method in methods):
             raise UserError(f"no method's name holds '{word}'; the methods are: {'; '.join(methods)}")
@@ -38,7 +42,7 @@ def evaluate_diagnosis(workspace: Workspace, folds: int, by_source: bool, only: 
     learned = {}
     for method in (bar := tqdm(chosen, unit="method", disable=None)):
         bar.set_postfix_str(method)
-        learned[method] = comparison.cross_validate(method, cases, splits, windows)
+        learned[method] = comparison.cross_validate(method, cases, splits, cases.rows.check.isna().to_numpy())
     answers = learned | comparison.by_standards(cases)
     table = comparison.score_table(answers, cases, scored)
     with workspace.warehouse.write() as transaction:
@@ -67,16 +71,3 @@ def as_text(table: pd.DataFrame) -> str:
             lines.append(f"The verdict's set holds the truth in {holds:.1%} of cases, at a mean size of {size:.2f}.")
         parts.append("\n".join(lines))
     return "\n\n".join(parts)
-
-
-def _windows(workspace: Workspace, cases: Cases) -> np.ndarray | None:
-    """From the units' trusted readings and their earlier cases; None if no case has a history."""
-    dated = cases.rows.dropna(subset=["unit_id", "sampled_on"])
-    reading = READINGS.c
-    windows = np.repeat(cases.ppm[:, None], STEPS, axis=1)
-    for unit_id, own in dated.groupby("unit_id"):
-        query = sa.select(reading.unit_id, reading.sampled_at, *(reading[name] for name in COLUMNS))
-        found = workspace.warehouse.read(query.where(reading.unit_id == unit_id, reading.quality.is_(None)))
-        history = pd.concat([found.assign(day=workspace.day_of(found.sampled_at)), own.assign(day=own.sampled_on)])
-        windows[cases.rows.index.get_indexer(own.index)] = history_windows(own, history)
-    return windows if np.ptp(windows, axis=1).any() else None

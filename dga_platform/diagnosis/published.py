@@ -1,4 +1,4 @@
-"""The models that the verdict can draw on. Each is imported when it is first used, with the library that it needs."""
+"""The three published models. Each is imported when it is first used, with the library that it needs."""
 
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Member:
+class Published:
     title: str
     path: str
-    first_weight: int = 0
+    searched: dict[str, list[Any]]  # the values that a search of its settings tries, the paper's first
     settings: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -28,16 +28,21 @@ class Member:
 
 
 PUBLISHED = {
-    "adasyn_dbn_xgboost": Member("ADASYN-DBN-XGBoost", "dbn_xgboost:AdasynDbnXgboost"),
-    "bilstm_mkl_svm": Member("Bi-LSTM MKL-SVM", "bilstm_svm:BiLstmMklSvm"),
-    "fuzzy_ratio_network": Member("Fuzzy three-ratio network", "fuzzy_network:FuzzyRatioNetwork"),
-}
-MEMBERS = {
-    "extra_trees": Member("Extra trees on ratios", "forest:RatioForest", 2),
-    "random_forest": Member("Random forest on ratios", "forest:RatioForest", 2, {"extra": False, "offset_ppm": 0.1}),
-    "kernel_ridge": Member("Rank kernel ridge", "kernel_ridge:RankKernelRidge", 2),
-    "zones": Member("Frequencies in the standards' zones", "zones:ZoneFrequencies"),
-    **PUBLISHED,
+    "adasyn_dbn_xgboost": Published(
+        "ADASYN-DBN-XGBoost",
+        "dbn_xgboost:AdasynDbnXgboost",
+        {"normalisation": ["log", "shares"], "tuning_steps": [1000, 4000], "depth": [5, 2, 8]},
+    ),
+    "bilstm_mkl_svm": Published(
+        "Bi-LSTM MKL-SVM",
+        "bilstm_svm:BiLstmMklSvm",
+        {"normalisation": ["shares", "log"], "epochs": [300, 100, 40], "penalty": [10, 1]},
+    ),
+    "fuzzy_ratio_network": Published(
+        "Fuzzy three-ratio network",
+        "fuzzy_network:FuzzyRatioNetwork",
+        {"inputs": ["code", "memberships"], "hidden_units": [10, 5, 15], "iterations": [60, 15]},
+    ),
 }
 
 

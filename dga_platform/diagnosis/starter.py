@@ -20,7 +20,7 @@ from dga_platform.standards.samples import Samples
 
 PARAMETERS = files(__package__).joinpath("starter.json")
 # The networks' part in each question. The standards that are best at that question have the rest.
-NETWORKS_IN_FAMILY, NETWORKS_IN_DISCHARGE, NETWORKS_IN_THERMAL = 0.7, 0.2, 0.4
+NETWORKS_IN_FAMILY, NETWORKS_IN_DISCHARGE, NETWORKS_IN_THERMAL = 0.7, 0.25, 0.4
 _NEVER_IMPOSSIBLE = 1e-3
 _IS_DISCHARGE = np.isin(FAULTS, FAMILIES["discharge"])
 _IS_MIXED = np.isin(FAULTS, ["DT"])

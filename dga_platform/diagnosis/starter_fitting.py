@@ -21,7 +21,7 @@ from dga_platform.standards.duval import TRIANGLE_1_GASES
 NETWORKS, HIDDEN_UNITS, PENALTY, ITERATIONS = 3, 12, 3.0, 300
 FOLDS = 5
 # Of its own cases that pass the audit. Other sources, and their impossible labels, bring it to about nine in ten.
-COVERAGE = 0.965
+COVERAGE = 0.96
 DECIMALS = 5
 _UNCALIBRATED = Calibration(1, 1, 0)
 

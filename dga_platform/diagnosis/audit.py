@@ -30,10 +30,9 @@ FEWEST_SIGNS = 3
 COST_OF_AN_END = 8.0
 # Added to each label's probability, so that one wrong label cannot pay for an end.
 LABEL_NOISE = 0.05
-# A swap must make at least this share of the rows' labels possible.
-LEAST_MENDED = 0.05
-# Of the labels that only one order of two columns allows, this share for the wrong order shows swapped rows mixed in.
-MIXED_IN = 0.25
+# Of the labels that only one order of two columns allows, this share for the wrong order shows swapped rows mixed in,
+# provided that they are this share of all the rows too.
+MIXED_IN, MIXED_IN_OF_ALL = 0.25, 0.05
 # Sound public sets have up to 10% of labels that the gases rule out. Labels drawn at random have over 50%.
 MOST_RULED_OUT = 0.3
 SAME_VALUE = np.log(1.01)
@@ -107,13 +106,14 @@ def _of_source(ppm: np.ndarray, possible: np.ndarray, fit: np.ndarray) -> Iterat
     mended, broken = possible & ~possible[0], possible[0] & ~possible
     orders, stretches, rest = _likeliest_orders(fit), [], np.ones(len(ppm), bool)
     for rows in np.split(np.arange(len(ppm)), np.flatnonzero(np.diff(orders)) + 1):
-        if _is_telling(mended[orders[rows[0]], rows], LEAST_MENDED):
+        order = orders[rows[0]]
+        if mended[order, rows].sum() >= max(FEWEST_SIGNS, broken[order, rows].sum()):
             stretches.append(rows)
             rest[rows] = False
     mixed_in = [
         order
         for order, (better, worse) in enumerate(zip(mended[:, rest], broken[:, rest], strict=True))
-        if _is_telling(better, LEAST_MENDED) and _is_telling(better[better | worse], MIXED_IN)
+        if _is_telling(better, MIXED_IN_OF_ALL) and _is_telling(better[better | worse], MIXED_IN)
     ]
     if mixed_in:
         order = max(mixed_in, key=lambda order: (fit[order] - fit[0])[mended[order]].sum())

@@ -9,7 +9,7 @@ from dga_platform.diagnosis import evidence
 from dga_platform.diagnosis.bounds import allowed_faults
 from dga_platform.diagnosis.diagnoser import Diagnoser
 from dga_platform.diagnosis.families import likeliest, normalised
-from dga_platform.diagnosis.features import ppm_of
+from dga_platform.diagnosis.features import as_samples, ppm_of
 from dga_platform.diagnosis.starter import shipped_starter
 from dga_platform.gases import FAULT_GASES, FAULTS, GASES
 from dga_platform.standards.samples import Samples
@@ -52,6 +52,7 @@ def _of_batch(ppm: np.ndarray, detection: np.ndarray, diagnoser: Diagnoser | Non
         by_version = diagnoser.refinement.refined(opinion.types, diagnoser.refinement.shift(ppm_of(versions), opinion))
     types, remarks = np.zeros((len(ppm), len(FAULTS))), np.full(len(ppm), "", object)
     np.add.at(types, row_of, by_version)
+    types *= allowed_faults(as_samples(ppm, detection))  # a guess at a missing gas lifts no bound
     # Rounded, so that the last bits, which differ with the size of the batch, decide nothing.
     types = normalised(types).round(6)
     if diagnoser and (complete := ~np.isnan(ppm).any(axis=1)).any():

@@ -31,17 +31,17 @@ PUBLISHED = {
     "adasyn_dbn_xgboost": Published(
         "ADASYN-DBN-XGBoost",
         "dbn_xgboost:AdasynDbnXgboost",
-        {"normalisation": ["log", "shares"], "tuning_steps": [1000, 4000], "depth": [5, 2, 8]},
+        {"normalisation": ["log", "shares"], "tuning_steps": [1000, 3000], "depth": [5, 2]},
     ),
     "bilstm_mkl_svm": Published(
         "Bi-LSTM MKL-SVM",
         "bilstm_svm:BiLstmMklSvm",
-        {"normalisation": ["shares", "log"], "epochs": [300, 100, 40], "penalty": [10, 1]},
+        {"normalisation": ["shares", "log"], "epochs": [300, 100], "penalty": [10, 1]},
     ),
     "fuzzy_ratio_network": Published(
         "Fuzzy three-ratio network",
         "fuzzy_network:FuzzyRatioNetwork",
-        {"inputs": ["code", "memberships"], "hidden_units": [10, 5, 15], "iterations": [60, 15]},
+        {"inputs": ["code", "memberships"], "hidden_units": [10, 5], "iterations": [60, 15]},
     ),
 }
 

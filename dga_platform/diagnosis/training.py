@@ -80,7 +80,7 @@ def refine(cases: Cases) -> tuple[Refinement, dict[str, Any]]:
 
 
 def _best_weight(wanted: np.ndarray, shift: np.ndarray) -> float:
-    """The share of the shift, from 0 to 1, that comes nearest to the one wanted. Labels with no pattern earn none."""
+    """The share of the shift, from 0 to 1, that comes nearest to the one wanted, by least squares."""
     return float(np.clip((wanted * shift).sum() / (shift**2).sum(), 0, 1)) if shift.any() else 1.0
 
 

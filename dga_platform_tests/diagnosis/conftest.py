@@ -1,11 +1,10 @@
 import pytest
 
-from dga_platform.diagnosis import members, training
+from dga_platform.diagnosis import forest, training
+from dga_platform.diagnosis.published import PUBLISHED
 from dga_platform_tests.diagnosis.simulated import simulated_cases
 
 BRIEF = {
-    "extra_trees": {"trees": 20},
-    "random_forest": {"trees": 20},
     "adasyn_dbn_xgboost": {"pretraining_steps": 20, "tuning_steps": 50},
     "bilstm_mkl_svm": {"epochs": 15, "kernels": ("linear", "rbf")},
     "fuzzy_ratio_network": {"iterations": 8, "hidden_units": 5},
@@ -17,9 +16,10 @@ def _brief_training():
     """The real models, trained for less long."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(training, "FOLDS", 3)
+        patch.setattr(forest, "TREES", 20)
         for name, settings in BRIEF.items():
             for setting, value in settings.items():
-                patch.setitem(members.MEMBERS[name].settings, setting, value)
+                patch.setitem(PUBLISHED[name].settings, setting, value)
         yield
 
 

@@ -9,24 +9,24 @@ from sklearn.model_selection import ParameterGrid
 from dga_platform.diagnosis.models.base import FaultClassifier
 from dga_platform.diagnosis.splits import assign_folds
 
-FOLDS = 3
+PARTS = 3
 
 
 class Searched(FaultClassifier):
-    """Cross-validates `model` at each combination in `grid`, and fits the most accurate, `settings_`, on all."""
+    """Tries each combination in `grid` on a third of the cases, and fits the most accurate, `settings_`, on all."""
 
     def __init__(self, model: FaultClassifier, grid: dict[str, list[Any]]) -> None:
         self.model, self.grid = model, grid
 
     def _fit(self, ppm: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> None:
-        fold = assign_folds(codes, groups, FOLDS)
-        splits = [fold == each for each in np.unique(fold) if len(set(codes[fold != each])) > 1]
+        held_out = assign_folds(codes, groups, PARTS) == 0
+        held_out &= np.isin(codes, codes[~held_out])  # every class must be left to learn from
 
         def fitted(settings: dict[str, Any], rows: np.ndarray | slice) -> FaultClassifier:
             return clone(self.model).set_params(**settings).fit(ppm[rows], codes[rows], groups[rows])
 
         def right(settings: dict[str, Any]) -> int:
-            return sum((fitted(settings, ~rows).predict(ppm[rows]) == codes[rows]).sum() for rows in splits)
+            return (fitted(settings, ~held_out).predict(ppm[held_out]) == codes[held_out]).sum()
 
         self.settings_ = max(ParameterGrid(self.grid), key=right)
         self.best_ = fitted(self.settings_, slice(None))

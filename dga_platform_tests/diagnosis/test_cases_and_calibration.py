@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from dga_platform.diagnosis.blending import fit_blend, set_threshold
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dga_platform.diagnosis.calibration import fit_calibration, set_threshold
 from dga_platform.diagnosis.cases import Cases
+from dga_platform.diagnosis.families import IS_FAULT, by_family, from_families, likeliest, normalised
 from dga_platform.diagnosis.scores import certain, scores
 from dga_platform.diagnosis.splits import assign_folds, duplicate_groups
 from dga_platform.errors import UserError
@@ -36,7 +37,14 @@ def test_a_merged_class_trains_as_its_nearest_fault_and_scores_as_any():
     assert cases.labels.tolist() == ["T1", "T2", "PD"]
     scored = scores(certain(pd.Series(["T2", "N", None])), cases)
     assert scored == pytest.approx(
-        {"accuracy": 1 / 3, "macro_f1": 1 / 3, "faults_called_normal": 1 / 3, "recall_PD": 0, "recall_T2": 0.5}
+        {
+            "accuracy": 1 / 3,
+            "family_accuracy": 1 / 3,
+            "macro_f1": 1 / 3,
+            "faults_called_normal": 1 / 3,
+            "recall_PD": 0,
+            "recall_T2": 0.5,
+        }
     )
 
 
@@ -53,18 +61,22 @@ def test_copies_do_not_count_towards_enough_cases():
 
 def test_the_conformal_threshold_by_hand():
     of_truth = np.arange(1, 20)[:, None] / 20
-    assert set_threshold(of_truth, np.ones((19, 1))) == 0.1  # the second lowest of 19: two misses in 20
-    assert set_threshold(of_truth[:8], np.ones((8, 1))) == 0
+    assert set_threshold(of_truth, np.ones((19, 1)), 0.9) == 0.1  # the second lowest of 19: two misses in 20
+    assert set_threshold(of_truth[:8], np.ones((8, 1)), 0.9) == 0
 
 
-def test_blending_finds_the_informed_member_calibrates_it_and_covers_new_cases():
+def test_calibration_undoes_timid_families_and_bold_classes_and_covers_new_cases():
     random = np.random.default_rng(0)
-    real = random.dirichlet([0.4] * 8, 4000)
-    truth = random.multinomial(1, real).astype(bool)
-    timid = np.sqrt(real) / np.sqrt(real).sum(axis=1, keepdims=True)
-    members = {"timid": timid, "noise": random.dirichlet([1] * 8, 4000)}
-    blend = fit_blend({name: each[:2000] for name, each in members.items()}, truth[:2000], {"timid": 0, "noise": 2})
+    real = normalised(random.dirichlet([0.4] * 8, 6000) * IS_FAULT)
+    truth, said = random.multinomial(1, real).astype(bool), from_families(by_family(real) ** (1 / 1.5), real**1.5)
+    calibration = fit_calibration(said[:3000], np.zeros(3000), truth[:3000], 0.9)
 
-    assert set(blend.weights) == {"timid"}
-    assert blend.power == pytest.approx(2, abs=0.2)
-    assert (blend.probabilities(members)[truth][2000:] >= blend.threshold).mean() == pytest.approx(0.9, abs=0.02)
+    assert (calibration.family_power, calibration.class_power) == pytest.approx((1.5, 1 / 1.5), rel=0.12)
+    assert (calibration.applied(said)[truth][3000:] >= calibration.threshold).mean() == pytest.approx(0.9, abs=0.02)
+    assert (likeliest(calibration.applied(said)) == likeliest(said)).all()
+
+
+def test_the_fault_named_belongs_to_the_likeliest_family():
+    #                  N  PD    D1   D2    DT T1 T2 T3
+    types = np.array([[0, 0.45, 0.3, 0.25, 0, 0, 0, 0]])
+    assert likeliest(types).tolist() == [2]

@@ -26,13 +26,15 @@ CHECKS = (PER_CENT, SWAPPED, UNRELIABLE, RULED_OUT, COPY)
 SUM_TOLERANCE, BESIDE_IN_TOLERANCES, TIMES_CHANCE = 0.01, 20, 4
 # No source or stretch is condemned on fewer rows than this.
 FEWEST_SIGNS = 3
+# A few odd labels in a row happen, so a stretch has this many rows, or all those of its source.
+SHORTEST_STRETCH = 8
 # A stretch must fit its labels this much better when swapped, as a log of the odds, to pay for each of its ends.
 COST_OF_AN_END = 8.0
 # Added to each label's probability, so that one wrong label cannot pay for an end.
 LABEL_NOISE = 0.05
 # Of the labels that only one order of two columns allows, this share for the wrong order shows swapped rows mixed in,
 # provided that they are this share of all the rows too.
-MIXED_IN, MIXED_IN_OF_ALL = 0.25, 0.05
+MIXED_IN, MIXED_IN_OF_ALL = 0.25, 0.1
 # Sound public sets have up to 10% of labels that the gases rule out. Labels drawn at random have over 50%.
 MOST_RULED_OUT = 0.3
 SAME_VALUE = np.log(1.01)
@@ -107,7 +109,8 @@ def _of_source(ppm: np.ndarray, possible: np.ndarray, fit: np.ndarray) -> Iterat
     orders, stretches, rest = _likeliest_orders(fit), [], np.ones(len(ppm), bool)
     for rows in np.split(np.arange(len(ppm)), np.flatnonzero(np.diff(orders)) + 1):
         order = orders[rows[0]]
-        if mended[order, rows].sum() >= max(FEWEST_SIGNS, broken[order, rows].sum()):
+        is_long = len(rows) >= min(SHORTEST_STRETCH, len(ppm))
+        if is_long and mended[order, rows].sum() >= max(FEWEST_SIGNS, broken[order, rows].sum()):
             stretches.append(rows)
             rest[rows] = False
     mixed_in = [
@@ -141,7 +144,8 @@ def _in_per_cent(ppm: np.ndarray) -> np.ndarray:
 def _likeliest_orders(fit: np.ndarray) -> np.ndarray:
     """For each row the order of the columns that best explains the labels, changing seldom: Viterbi's algorithm."""
     orders = np.arange(len(fit))
-    best, came_from = np.where(orders == 0, 0, -COST_OF_AN_END), []
+    # The top of a file is the likeliest place for a stretch to start.
+    best, came_from = np.where(orders == 0, 0, -COST_OF_AN_END / 2), []
     for row in fit.T:
         by_changing = best.max() - COST_OF_AN_END
         came_from.append(np.where(best >= by_changing, orders, best.argmax()))

@@ -46,7 +46,7 @@ def test_a_swapped_stretch_is_cut_out_of_its_source():
 
 
 def test_swapped_rows_scattered_among_sound_ones_condemn_the_source():
-    found = audit_cases(joined(sound(15), swapped(sound(seed=1))).sample(frac=1, random_state=0))
+    found = audit_cases(joined(sound(), swapped(sound(seed=1))).sample(frac=1, random_state=0))
     assert (found.check == SWAPPED).all()
     assert found.advice.str.startswith("ethane and ethylene look swapped in rows scattered").all()
 

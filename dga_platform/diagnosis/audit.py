@@ -115,8 +115,8 @@ def _of_source(ppm: np.ndarray, possible: np.ndarray, fit: np.ndarray) -> Iterat
             rest[rows] = False
     mixed_in = [
         order
-        for order, (better, worse) in enumerate(zip(mended[:, rest], broken[:, rest], strict=True))
-        if _is_telling(better, MIXED_IN_OF_ALL) and _is_telling(better[better | worse], MIXED_IN)
+        for order, (better, worse) in enumerate(zip(mended, broken, strict=True))
+        if _is_telling(better, MIXED_IN_OF_ALL) and _is_telling(better[rest & (better | worse)], MIXED_IN)
     ]
     if mixed_in:
         order = max(mixed_in, key=lambda order: (fit[order] - fit[0])[mended[order]].sum())

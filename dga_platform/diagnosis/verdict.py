@@ -18,7 +18,7 @@ from dga_platform.standards.settings import LimitSettings
 from dga_platform.standards.verdicts import method_verdicts
 
 VERDICT_COLUMNS = ["fault", "probability", "fault_set", "family", "family_probability", "model", "evidence"]
-# Some findings are ones that the gases rule out, 3% or more in every public set, so no verdict is surer than this.
+# About 3% of public cases have a fault that their gases rule out, so no verdict is surer than this.
 SUREST = 0.97
 _FAULTS = np.array(FAULTS, dtype=object)
 
@@ -97,9 +97,8 @@ def _worded(
         "model": (diagnoser or shipped_starter()).name,
         "evidence": evidence.joined(evidence.agreement(fault, methods), remarks),
     }
-    return pd.DataFrame(columns, methods.index, dtype=object).astype(
-        {"probability": float, "family_probability": float}
-    )
+    verdicts = pd.DataFrame(columns, methods.index, dtype=object)
+    return verdicts.astype({"probability": float, "family_probability": float})
 
 
 def _by_published_models(
@@ -107,9 +106,9 @@ def _by_published_models(
 ) -> dict[str, np.ndarray]:
     ppm, answers = as_ppm(samples), {name: np.full(len(samples), None) for name in PUBLISHED}
     complete = ppm.sum(axis=1) > 0
-    for name, model in diagnoser.published.items() if diagnoser and complete.any() else ():
-        reads_histories = model.takes_windows and diagnoser and diagnoser.reads_histories
-        answers[name][complete] = model.predict(
-            (history_windows(samples, history) if reads_histories else ppm)[complete]
-        )
+    if diagnoser is None or not complete.any():
+        return answers
+    for name, model in diagnoser.published.items():
+        inputs = history_windows(samples, history) if model.takes_windows and diagnoser.reads_histories else ppm
+        answers[name][complete] = model.predict(inputs[complete])
     return answers

@@ -16,8 +16,9 @@ from dga_platform.diagnosis.starter import Opinion, shipped_starter
 
 # A case counts as exp(-(distance / this)²) of a similar case. The distance is in log(1 + ppm) of the five gases.
 SIMILAR_WITHIN = 2.0
-# What the starter's opinion is worth, in similar cases.
-STARTER_IN_CASES = 1.0
+# What the starter's opinion is worth, in similar cases, by the number of cases. A few pass on their wrong labels
+# undiluted, so it starts high.
+STARTER_IN_CASES = {1: 6, 250: 1}
 # Compiled tables and inspections disagree on D1 and D2. Where both of Duval's figures agree, the starter keeps this.
 KEPT_OF_AGREED_DISCHARGE = 0.65
 KERNEL_PENALTY = 0.05
@@ -52,7 +53,8 @@ class Refinement:
         by_kernel = normalised((opinion.types + _kernel(ppm, self.case_ppm) @ self.coefficients).clip(min=0))
         by_forest = self.forest.predict(_forest_features(ppm, opinion.types))
         similar = np.exp(-cdist(np.log1p(ppm), np.log1p(self.case_ppm), "sqeuclidean") / SIMILAR_WITHIN**2).sum(axis=1)
-        say = similar / (similar + STARTER_IN_CASES) * (1 - KEPT_OF_AGREED_DISCHARGE * opinion.agreed_discharge)
+        worth = np.interp(len(self.case_ppm), list(STARTER_IN_CASES), list(STARTER_IN_CASES.values()))
+        say = similar / (similar + worth) * (1 - KEPT_OF_AGREED_DISCHARGE * opinion.agreed_discharge)
         return say[:, None] * ((by_kernel + by_forest) / 2 - opinion.types)
 
     def refined(self, starters_types: np.ndarray, shift: np.ndarray) -> np.ndarray:

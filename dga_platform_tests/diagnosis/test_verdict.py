@@ -90,18 +90,18 @@ def test_the_instruments_detection_limit_says_whether_acetylene_is_noise():
 
 def test_one_case_counts_near_itself_and_nowhere_else_and_more_count_more():
     asked = samples(BETWEEN_T2_AND_T3, (40, 15_000, 9_000, 18_000, 0))
-    like_it = samples(*(np.multiply(BETWEEN_T2_AND_T3, np.exp(np.random.default_rng(0).normal(0, 0.1, (8, 5))))))
+    like_it = samples(*(np.multiply(BETWEEN_T2_AND_T3, np.exp(np.random.default_rng(0).normal(0, 0.1, (40, 5))))))
     before = diagnose(asked)
-    one, eight = (diagnose(asked, train_diagnoser(like_it[:count].assign(fault="T3"))) for count in (1, 8))
-    assert (before.fault[0], one.fault[0], eight.fault[0]) == ("T2", "T3", "T3")
-    assert one.probability[0] < 0.75 < eight.probability[0]
+    one, many = (diagnose(asked, train_diagnoser(like_it[:count].assign(fault="T3"))) for count in (1, 40))
+    assert (before.fault[0], one.fault[0], many.fault[0]) == ("T2", "T2", "T3")
+    assert one.probability[0] < before.probability[0] - 0.05
     assert one.probability[1] == pytest.approx(before.probability[1], abs=0.01)
 
 
-def test_labels_that_follow_no_pattern_get_less_weight(diagnoser):
-    cases = simulated_cases(200, ("T2",), blur=0.1)
-    cases["fault"] = np.where(np.random.default_rng(0).random(200) < 0.15, "T1", "T2")
-    assert verdict_only(cases).metrics["weight"] < diagnoser.metrics["weight"]
+def test_cases_that_foretell_nothing_get_less_weight_than_the_same_number_that_do():
+    cases = simulated_cases(200, ("T2",), blur=0.2)
+    random_labels = cases.assign(fault=np.where(np.random.default_rng(0).random(200) < 0.15, "T1", "T2"))
+    assert verdict_only(random_labels).metrics["weight"] < verdict_only(cases).metrics["weight"]
 
 
 def test_cases_cannot_overrule_a_discharge_on_which_both_of_duvals_figures_agree():

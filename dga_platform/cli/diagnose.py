@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 def command(file: Path, options: "ReadOptions") -> None:
     """Name the fault of each sample in FILE, as CSV in the file's order.
 
-    FILE needs only gas columns. Each row gets a fault, its probability, a set of likely faults, the evidence and each
-    method's own verdict. The rules decide until `dga import cases` and `dga run` have trained a better diagnoser.
+    FILE needs only gas columns. Each row gets a fault and its family, their probabilities, a set of likely faults, the
+    evidence and each method's own verdict. `dga import cases` and `dga run` refine it with your own cases.
     """
     from dga_platform.pipeline.transformers.diagnose_file import as_csv, diagnose_file
     from dga_platform.workspace import Workspace

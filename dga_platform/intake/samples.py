@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, GASES, ppm_columns
+from dga_platform.intake.dates import OrderEvidence, local_days, read_times
 from dga_platform.intake.explain import remarks
 from dga_platform.intake.fields import GAS_FIELDS, QUANTITY_COLUMNS, ROW_PER_GAS, SAMPLED_AT, UNIT, Field, Schema, named
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
@@ -17,7 +19,7 @@ from dga_platform.intake.table import Table, open_table
 
 log = logging.getLogger(__name__)
 
-# Dates are left as text: they only tell samples apart, so they need not be readable.
+# Dates are left as text: they tell samples apart and find their histories, so they need not be readable.
 _DATE = Field("date", "text", SAMPLED_AT.aliases)
 SAMPLES = Schema(
     "samples", (UNIT, _DATE, named("sample"), *GAS_FIELDS, *ROW_PER_GAS), ((*ppm_columns(GASES), "value"),)
@@ -52,7 +54,20 @@ def read_samples(path: Path, options: ReadOptions | None = None) -> pd.DataFrame
     samples.loc[samples["problem"].notna(), QUANTITY_COLUMNS] = np.nan
     part = samples["part"].where(samples["part"] != "")
     samples["unit_id"] = (samples["unit_id"] + "/" + part).fillna(samples["unit_id"]).fillna(part)
-    return samples[["unit_id", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread"]]
+    samples["sampled_on"] = _days(samples, table)
+    return samples[["unit_id", "sampled_on", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread"]]
+
+
+def _days(samples: pd.DataFrame, table: Table) -> np.ndarray:
+    """Empty where a date cannot be read for certain."""
+    cells, evidence = pa.array(samples["date"].to_numpy(object, na_value=None), pa.string()), OrderEvidence()
+    evidence.add(cells, samples["line"].to_numpy())
+    try:
+        return local_days(
+            read_times(cells, table.conventions.date_order or evidence.order()), table.conventions.time_zone
+        )
+    except UserError:
+        return np.full(len(samples), np.datetime64("NaT", "s"))
 
 
 def _with_unread(frame: pd.DataFrame, table: Table) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from dga_platform.intake.samples import read_samples
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.pipeline.inputs.imports import options_for
 from dga_platform.pipeline.progress import progress_of
-from dga_platform.pipeline.transformers.fault_model import fault_model, load_diagnoser
+from dga_platform.pipeline.transformers.fault_model import earlier_readings, fault_model, load_diagnoser
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Warehouse
@@ -33,7 +33,9 @@ def newest_diagnoser(warehouse: Warehouse) -> Diagnoser | None:
 def diagnose_file(workspace: Workspace, path: Path, options: ReadOptions) -> pd.DataFrame:
     samples = read_samples(path, options_for(workspace, path, options))
     samples["fluid"] = registry_entries(workspace.warehouse, samples.unit_id).fluid
-    answers = diagnose(samples, newest_diagnoser(workspace.warehouse), workspace.settings.limits)
+    diagnoser = newest_diagnoser(workspace.warehouse)
+    history = earlier_readings(workspace, samples) if diagnoser and diagnoser.reads_histories else None
+    answers = diagnose(samples, diagnoser, workspace.settings.limits, history)
     # Levels that are all low prove nothing while the one that is high may be in a column that was not read.
     is_unsafe = samples.unread.notna() & (answers.status == ROUTINE).fillna(False)
     answers.loc[is_unsafe, ["status", *VERDICT_COLUMNS]] = None

@@ -8,7 +8,10 @@ from dga_platform.cli.terminal import echo_table
 @click.option("--all", "everything", is_flag=True, help="List shelved and closed alarms too.")
 @click.pass_context
 def command(context: click.Context, everything: bool) -> None:
-    """List the open alarms; acknowledge, shelve or close one."""
+    """List the open alarms; acknowledge, shelve or close one.
+
+    A bad batch of meters is named as it is listed: dga alarms ack "batch B0412".
+    """
     if context.invoked_subcommand:
         return
     from dga_platform.pipeline.transformers.alarm_answers import list_alarms

@@ -16,6 +16,9 @@ _ALIASES = {
     "verified_on": "verification date, date verified, verified, verified at, test date, 检定时间, 检定日期",
     "installed_on": "installation date, install date, date installed, installed, installed at, 安装时间, 安装日期",
     "failed_on": "failure date, fault date, date failed, failed, failed at, 故障时间, 故障日期",
+    "removed_on": "removal date, date removed, removed, removed at, retired on, replaced on,"
+    "拆除时间, 拆除日期, 拆回日期",
+    "reported_on": "date reported, reported, reported at, fault reported on, 上报时间, 上报日期, 报修时间, 报修日期",
     "fault_category": "failure category, category, 一级故障, 一级故障类型, 故障类别, 故障大类",
     "fault_type": "failure type, fault, failure mode, 二级故障, 二级故障类型, 故障类型",
 }

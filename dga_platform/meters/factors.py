@@ -37,10 +37,14 @@ class Bands:
         closed = (f"{low:g}-{high:g} {self.unit}" for low, high in pairwise(self.edges))
         return (*closed, f"{self.edges[-1]:g}+ {self.unit}")
 
+    def place_of(self, days: np.ndarray | pd.Series) -> np.ndarray:
+        """Each duration's band, by number; UNKNOWN for a negative one."""
+        return self.first_days.searchsorted(days, side="right") - 1
+
     def between(self, start: pd.Series, end: pd.Series | pd.Timestamp) -> pd.Series:
         """The band of each duration; missing where a date is, or where the end comes first."""
         days = (end - start).dt.days.fillna(-1)
-        bands = pd.Categorical.from_codes(self.first_days.searchsorted(days, side="right") - 1, pd.Index(self.labels))
+        bands = pd.Categorical.from_codes(self.place_of(days), pd.Index(self.labels))
         return pd.Series(bands, start.index).astype("str")
 
 
@@ -49,10 +53,14 @@ RUNNING = Bands((*(half / 2 for half in range(17)), 9, 10, 12, 15), "years", DAY
 BANDS = {"storage_time": STORAGE, "running_time": RUNNING}
 
 
+def is_excluded(failed: pd.DataFrame, excluded_faults: Collection[str]) -> pd.Series:
+    excluded = {name.strip().casefold() for name in excluded_faults}
+    return failed[FAULT].str.casefold().isin(excluded) | failed[CATEGORY].str.casefold().isin(excluded)
+
+
 def failure_factors(failed: pd.DataFrame, excluded_faults: Collection[str]) -> pd.DataFrame:
     """Failed meters with their running time, and in `excluded_because` why a failure is not learned from."""
-    excluded = {name.strip().casefold() for name in excluded_faults}
-    listed = failed[FAULT].str.casefold().isin(excluded) | failed[CATEGORY].str.casefold().isin(excluded)
+    listed = is_excluded(failed, excluded_faults)
     unusable = failed.problem.str.startswith("impossible") | failed[FAULT].isna()
     return failed.assign(
         running_time=RUNNING.between(failed.installed_on, failed.failed_on),

@@ -5,7 +5,7 @@ import pandas as pd
 
 from dga_platform.meters.factors import CATEGORY, DESCRIPTIONS, FAULT, STORAGE
 
-DATES = ("verified_on", "installed_on", "failed_on")
+DATES = ("verified_on", "installed_on", "failed_on", "removed_on", "reported_on")
 FAILURE = ("failed_on", CATEGORY, FAULT)
 FIELDS = (*DESCRIPTIONS, "verification_result", *DATES, CATEGORY, FAULT)
 BATCH_FIELDS = (*(name for name in DESCRIPTIONS if name != "batch"), "verified_on")
@@ -70,15 +70,17 @@ def first_day_changed(before: pd.DataFrame, after: pd.DataFrame) -> pd.Timestamp
     service = differs[[*DESCRIPTIONS, "storage_time", "installed_on", "in_service_from"]].any(axis=1)
     days = [each.in_service_from[service] for each in (old, new)]
     days += [each.failed_on[differs.any(axis=1)] for each in (old, new)]
+    days += [each.removed_on[differs.removed_on] for each in (old, new)]
     return pd.concat(days).min()
 
 
 def _installations(rows: pd.DataFrame) -> pd.Series:
-    """Number each row's period in service. One begins when a meter that ran and failed is installed again."""
-    dated = rows.assign(at=rows.installed_on.fillna(rows.failed_on), installs=rows.installed_on.notna())
+    """Number each row's period in service. One begins when a meter that failed or was removed is installed again."""
+    ended_on = rows.failed_on.fillna(rows.removed_on)
+    dated = rows.assign(ended_on=ended_on, at=rows.installed_on.fillna(ended_on), installs=rows.installed_on.notna())
     dated = dated.sort_values(["meter_id", "at", "installs"], kind="stable")
-    earlier = dated.groupby("meter_id")[["installed_on", "failed_on"]].ffill().groupby(dated.meter_id).shift()
-    again = earlier.failed_on.between(earlier.installed_on, dated.installed_on) & (
+    earlier = dated.groupby("meter_id")[["installed_on", "ended_on"]].ffill().groupby(dated.meter_id).shift()
+    again = earlier.ended_on.between(earlier.installed_on, dated.installed_on) & (
         dated.installed_on > earlier.installed_on
     )
     return 1 + again.groupby(dated.meter_id).cumsum()
@@ -90,7 +92,7 @@ def _in_service_from(meters: pd.DataFrame) -> pd.Series:
     assumed = meters.verified_on.mask(meters.verified_on.isna() & described, ALWAYS)
     rejected = meters.verification_result.str.casefold().isin(FAILED_VERIFICATION)
     start = meters.installed_on.fillna(assumed.mask(rejected))
-    return start.mask(_undated_fault(meters) | (meters.failed_on < start))
+    return start.mask(_undated_fault(meters) | (meters.failed_on < start) | (meters.removed_on < start))
 
 
 def _undated_fault(meters: pd.DataFrame) -> pd.Series:
@@ -104,6 +106,8 @@ def _problems(meters: pd.DataFrame) -> pd.Series:
         "impossible: failed before it was installed": meters.failed_on < meters.installed_on,
         "impossible: installed before it was verified": meters.installed_on < meters.verified_on,
         "impossible: failed before it was verified": meters.failed_on < meters.verified_on,
+        "impossible: removed before it was installed": meters.removed_on < meters.installed_on,
+        "impossible: failed after it was removed": meters.removed_on < meters.failed_on,
         "incomplete: a fault with no failed_on": _undated_fault(meters),
         **{f"incomplete: no {name}": failed & meters[name].isna() for name in (FAULT, CATEGORY)},
         **{f"incomplete: no {name}": meters[name].isna() for name in ("installed_on", "verified_on", *DESCRIPTIONS)},

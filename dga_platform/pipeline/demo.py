@@ -6,13 +6,13 @@ import pandas as pd
 
 from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.simulation.fleet import CYCLE, simulate_fleet
-from dga_platform.simulation.meters import simulate_meters
+from dga_platform.simulation.meters import simulate_bad_batch, simulate_meters
 from dga_platform.warehouse import state
 from dga_platform.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-HISTORY_DAYS, METERS = 500, 20_000
+HISTORY_DAYS, METERS, BAD_BATCH_DAYS = 500, 20_000, 28
 
 
 def import_simulation(workspace: Workspace, last_day: pd.Timestamp) -> None:
@@ -22,7 +22,8 @@ def import_simulation(workspace: Workspace, last_day: pd.Timestamp) -> None:
         state.put(transaction, "simulated", "yes")
     folder = workspace.home / "simulated"
     folder.mkdir()
-    for kind, frame in (frames | {"meters": simulate_meters(METERS, last_day, 0)}).items():
+    bad_batch = simulate_bad_batch(last_day - pd.Timedelta(days=BAD_BATCH_DAYS), last_day)
+    for kind, frame in (frames | {"meters": pd.concat([simulate_meters(METERS, last_day, 0), bad_batch])}).items():
         log.info("importing %s rows of simulated %s", f"{len(frame):,}", kind)
         frame.to_csv(folder / f"{kind}.csv", index=False)
         import_file(workspace, kind, folder / f"{kind}.csv")

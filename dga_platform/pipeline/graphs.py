@@ -1,6 +1,9 @@
 """The stages of the two asset graphs."""
 
 from dga_platform.pipeline.inputs import raw
+from dga_platform.pipeline.meters import bad_batches as meter_bad_batches
+from dga_platform.pipeline.meters import hazard as meter_hazard
+from dga_platform.pipeline.meters import lives as meter_lives
 from dga_platform.pipeline.meters import network as meter_network
 from dga_platform.pipeline.meters import predictions as meter_predictions
 from dga_platform.pipeline.meters import rates as meter_rates
@@ -35,11 +38,14 @@ STAGES: list[Stage] = [
     forecasts.forecasts,
     report.report,
     meter_records.meter_records,
+    meter_lives.meter_lives,
+    meter_bad_batches.meter_bad_batches,
     meter_records.meter_failures,
     meter_network.meter_network,
     meter_network.meter_probabilities,
     meter_network.meter_causes,
     meter_predictions.meter_predictions,
+    meter_hazard.meter_hazard,
     meter_rates.meter_failure_rates,
     meter_report.meter_report,
 ]

@@ -7,7 +7,11 @@ from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.progress import GRAPHS, RUN_LOCK, progress_of
 from dga_platform.pipeline.stage import DAY
 from dga_platform.warehouse.tables.forecasts import FORECASTS, SELECTED_FEATURES
-from dga_platform.warehouse.tables.meters import METER_EXPECTED_FAILURES, METER_FAILURE_RATES
+from dga_platform.warehouse.tables.meter_lives import (
+    METER_EXPECTED_FAILURES,
+    METER_FAILURE_FORECASTS,
+    METER_FAILURE_RATES,
+)
 from dga_platform.warehouse.tables.monitoring import GAS_ASSESSMENTS, METHOD_VERDICTS, OUTLOOKS, RANKINGS
 from dga_platform.warehouse.tables.operations import QUALITY_RESULTS
 from dga_platform.workspace import Workspace
@@ -22,6 +26,7 @@ PRUNED = [
     OUTLOOKS.c.day,
     METER_FAILURE_RATES.c.day,
     METER_EXPECTED_FAILURES.c.day,
+    METER_FAILURE_FORECASTS.c.day,
     QUALITY_RESULTS.c.day,
 ]
 

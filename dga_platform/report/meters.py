@@ -1,4 +1,4 @@
-"""The meter page: the network, why meters fail, and the worst batches."""
+"""The meter page: the batches, the network, and why meters fail."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from dga_platform.meters.factors import FAULT, LEVELS
+from dga_platform.report.meter_batches import BatchFindings, batch_content
 from dga_platform.report.rendering import records, render
 
 PAGE = "meters.html"
@@ -22,18 +23,15 @@ class MeterFindings:
     network_nodes: pd.DataFrame
     factor_information: pd.DataFrame
     standouts: pd.DataFrame
-    expected_failures: pd.DataFrame
+    batches: BatchFindings
     record_counts: pd.DataFrame
     natural_disasters: int
 
 
 def meter_page(findings: MeterFindings, *, simulated: bool, has_fleet_page: bool) -> str:
-    expected, standouts = findings.expected_failures, findings.standouts
+    standouts = findings.standouts
     standouts = standouts[standouts.level == "type"].assign(excess=standouts.failures - standouts.expected)
     standouts = standouts.sort_values(["excess", "name", "fault"], ascending=[False, True, True])
-    leading = standouts[standouts.factor == "batch"].drop_duplicates("name").set_index("name").fault
-    batches = expected.dropna(subset="batch")
-    worst = batches.sort_values(["relative_rate", "batch"], ascending=[False, True]).head(LISTED)
     return render(
         PAGE,
         day=findings.day,
@@ -42,14 +40,13 @@ def meter_page(findings: MeterFindings, *, simulated: bool, has_fleet_page: bool
         model=findings.model,
         drawing=draw_network(findings.network_nodes) if findings.model else None,
         factors=records(_factors(findings.factor_information)),
-        in_service=expected.in_service.sum() if len(expected) else None,
-        expected=expected.expected_failures.sum() if len(expected) else None,
-        batch_count=len(batches),
-        worst=records(worst.assign(fault=leading.reindex(worst.batch).to_numpy())),
+        **batch_content(findings.batches, standouts[standouts.factor == "batch"]),
         standouts={
             factor: records(standouts[standouts.factor == factor].head(LISTED)) for factor in ("batch", "manufacturer")
         },
-        problems=records(findings.record_counts.query("problem != 'none'").sort_values("records", ascending=False)),
+        record_problems=records(
+            findings.record_counts.query("problem != 'none'").sort_values("records", ascending=False)
+        ),
         natural_disasters=findings.natural_disasters,
     )
 

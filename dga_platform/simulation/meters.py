@@ -27,8 +27,13 @@ FAULTS = (
 )
 
 
-def simulate_meters(count: int, last_day: pd.Timestamp, seed: int = 0, yearly_rate: float = 0.02) -> pd.DataFrame:
-    """`count` meter records as known on `last_day`. A few are incomplete or impossible, as in a real register."""
+def simulate_meters(
+    count: int, last_day: pd.Timestamp, seed: int = 0, yearly_rate: float = 0.02, defect_share: float = 0.012
+) -> pd.DataFrame:
+    """`count` meter records as known on `last_day`. A few are incomplete or impossible, as in a real register.
+
+    A batch has a defect, which makes one fault twelve times as likely, with a chance of `defect_share` for each fault.
+    """
     random = np.random.default_rng(seed)
     batches = int(np.clip(count // METERS_PER_BATCH, 12, MOST_BATCHES))
     offices = max(4, batches // 15)
@@ -44,7 +49,7 @@ def simulate_meters(count: int, last_day: pd.Timestamp, seed: int = 0, yearly_ra
     for number, (category, _, share, shape) in enumerate(FAULTS):
         risk = random.normal(0, 0.4, offices)[office]
         if category != "natural disaster":
-            by_batch = random.normal(0, 0.4, batches) + 2.5 * (random.random(batches) < 0.012)
+            by_batch = random.normal(0, 0.4, batches) + 2.5 * (random.random(batches) < defect_share)
             by_batch += random.normal(0, 0.7, len(MAKERS))[maker] + random.normal(0, 0.3, 4)[specification]
             by_batch += random.normal(0, 0.8, len(LINKS))[link] * (category == "communication")
             # A clock battery drains on the shelf.
@@ -80,3 +85,24 @@ def simulate_meters(count: int, last_day: pd.Timestamp, seed: int = 0, yearly_ra
     swapped = random.random(count) < 0.001
     meters.loc[swapped, ["verified_on", "installed_on"]] = meters.loc[swapped, ["installed_on", "verified_on"]].values
     return meters
+
+
+def simulate_bad_batch(
+    installed_on: pd.Timestamp, last_day: pd.Timestamp, seed: int = 0, name: str = "B9001", fault: str = "stuck relay"
+) -> pd.DataFrame:
+    """A batch of which a fifth fail within 80 days, all in one way."""
+    random = np.random.default_rng(seed)
+    failed_on = pd.Series(installed_on + pd.to_timedelta(random.integers(1, 81, METERS_PER_BATCH), "D"))
+    failed_on = failed_on.where((failed_on.index < METERS_PER_BATCH // 5) & (failed_on <= last_day))
+    category = next(each[0] for each in FAULTS if each[1] == fault)
+    meters = pd.DataFrame({"meter_id": [f"SIM-{name}-{number:03}" for number in failed_on.index]}).assign(
+        manufacturer=MAKERS[0],
+        batch=name,
+        supply_office="District 1",
+        specification=SPECIFICATIONS[0],
+        communication=LINKS[0],
+        verified_on=installed_on - pd.Timedelta(days=30),
+        installed_on=installed_on,
+        failed_on=failed_on,
+    )
+    return meters.join(meters[failed_on.notna()][[]].assign(fault_category=category, fault_type=fault))

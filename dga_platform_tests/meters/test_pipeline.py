@@ -12,6 +12,7 @@ from dga_platform.meters.profiles import top_faults
 from dga_platform.pipeline.gate import BrokenStage
 from dga_platform.simulation.meters import simulate_meters
 from dga_platform.warehouse.registry import load_model
+from dga_platform.warehouse.tables import meter_lives
 from dga_platform.warehouse.tables import meters as tables
 from dga_platform.warehouse.tables.intake import REJECTED_ROWS
 from dga_platform.warehouse.tables.operations import CHANGES, MODELS
@@ -20,15 +21,6 @@ from dga_platform_tests.running import dga, run_stages
 DAY, ONE = pd.Timestamp("2025-05-20"), pd.Timedelta(days=1)
 FAILURE = ["failed_on", "fault_category", "fault_type"]
 FLEET = simulate_meters(3_000, DAY + 30 * ONE, yearly_rate=0.06)
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(frame, name="meters.csv"):
-        frame.to_csv(tmp_path / name, index=False)
-        return dga("import", "meters", tmp_path / name).output
-
-    return load
 
 
 def run(workspace, first=DAY, last=None, until=None):
@@ -69,7 +61,7 @@ def test_from_file_to_predictions_and_through_a_later_failure(any_workspace, loa
     load(pd.concat([failing, new]), "later.csv")
     done = run(workspace)
     assert (done["meter_predictions"]["profiles scored"], done["meter_probabilities"]["rows written"]) == (1, 0)
-    assert len(read(workspace, MODELS)) == 1
+    assert list(read(workspace, MODELS).name) == ["meter_hazard", "meter_network"]
     before, after = (set(read(workspace, tables.METER_PREDICTIONS, day).meter_id) for day in (DAY - ONE, DAY))
     assert failing.meter_id.item() in before - after and "new" in after - before
     assert (read(workspace, tables.METER_RECORDS).meter_id == failing.meter_id.item()).sum() == 2
@@ -87,7 +79,14 @@ def test_a_day_is_the_same_in_a_backfill_and_without_later_data(make_workspace, 
         load(fleet)
         run(workspace, first, last)
         published.append(
-            [read(workspace, each, day) for each in (tables.METER_PREDICTIONS, tables.METER_EXPECTED_FAILURES)]
+            [
+                read(workspace, each, day)
+                for each in (
+                    tables.METER_PREDICTIONS,
+                    meter_lives.METER_EXPECTED_FAILURES,
+                    meter_lives.METER_FAILURE_FORECASTS,
+                )
+            ]
         )
     for backfilled, live in zip(*published, strict=True):
         assert len(live)
@@ -145,7 +144,7 @@ def test_no_failures_give_no_predictions_and_a_few_give_the_fleets_shares(worksp
 
     load(FLEET[(FLEET.failed_on <= DAY) & (FLEET.fault_type == "dead port")][:3])
     run(workspace)
-    assert list(read(workspace, MODELS).name) == ["meter_fault_shares"]
+    assert list(read(workspace, MODELS).name) == ["meter_fault_shares", "meter_hazard"]
     assert set(read(workspace, tables.METER_PREDICTIONS).fault) == {"dead port", "communication"}
 
 
@@ -193,11 +192,15 @@ def test_an_ordinary_day_loads_no_learning_library(workspace, load):
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
 
 
-def test_evaluate_compares_four_methods_at_two_levels(workspace, load):
+def test_evaluate_compares_four_methods_and_runs_both_backtests(workspace, load, monkeypatch):
     with pytest.raises(Exception, match="needs 200 meter failures"):
         dga("evaluate", "meters")
     load(FLEET)
-    rows = [line.split() for line in dga("evaluate", "meters").stdout.splitlines()[2:]]
+    monkeypatch.setattr("dga_platform.meters.backtests.QUARTERS", 2)
+    faults, forecasts, alarms, planted = dga("evaluate", "meters").stdout.split("\n\n")
+    assert "last quarter" in forecasts and "published" in forecasts and "stood out" in alarms
+    assert planted.count("True") == 4
+    rows = [line.split() for line in faults.splitlines()[2:]]
     losses = {(row[0], row[1]): float(row[-1]) for row in rows}
     assert len(losses) == 8
     assert losses["type", "K2"] < losses["type", "commonest"]

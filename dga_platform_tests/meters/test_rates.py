@@ -1,49 +1,55 @@
 import numpy as np
-import pandas as pd
 import pytest
 
-from dga_platform.meters.rates import Cohorts
-from dga_platform.simulation.meters import simulate_meters
+from dga_platform.meters.peers import Peers
+from dga_platform.meters.periods import in_periods
+from dga_platform.meters.rates import recent_rates, survival
+from dga_platform_tests.meters.registers import DAY, by_hand, register
 
-DAY = pd.Timestamp("2025-01-01")
+# 100 meters start 99 days ago. One fails on its first day, 9 on their 50th, and 20 are removed on their 40th.
+FLEET = by_hand(
+    ("A", 99, None, 69, None),
+    ("A", 99, -1, 1, "later"),
+    ("A", 99, 99, 1, "x"),
+    ("A", 99, 50, 9, "x"),
+    ("A", 99, 60, 20, None),
+)
+DAYS_IN_SERVICE = 70 * 100 + 1 + 9 * 50 + 20 * 40
 
 
-def cohorts(*rows):
-    frame = pd.DataFrame(rows, columns=["batch", "installed_on", "failed_on", "meters", "counts"])
-    return Cohorts(
-        frame.astype(dict.fromkeys(["installed_on", "failed_on"], "datetime64[us]")).assign(manufacturer="M")
-    )
+def test_a_removal_ends_the_time_in_service_and_a_later_failure_is_not_known():
+    lives = register(FLEET).on(DAY)
+    (rate,) = recent_rates(Peers(lives), 365)[1].itertuples()
+    assert (list(lives.in_service), list(lives.faults)) == ([70], ["x"])
+    assert (rate.failures, rate.meter_years) == (10, pytest.approx(DAYS_IN_SERVICE / 365.25))
+    assert rate.failures_per_meter_year == pytest.approx(10 / DAYS_IN_SERVICE * 365.25)
 
 
-def test_rate_and_expectation_by_hand():
-    # 90 meters serve 100 days and 10 fail on their 50th; a failure after the day is not yet known.
-    fleet = cohorts(
-        ("A", DAY - pd.Timedelta(days=99), None, 89, False),
-        ("A", DAY - pd.Timedelta(days=99), DAY + pd.Timedelta(days=1), 1, True),
-        ("A", DAY - pd.Timedelta(days=99), DAY - pd.Timedelta(days=50), 10, True),
-    )
-    outlook = fleet.outlook(DAY, DAY - pd.Timedelta(days=365))
-    (rate,), (expected,) = outlook.rates.itertuples(), outlook.expected.itertuples()
-    assert (rate.failures, rate.meter_years) == (10, pytest.approx(9500 / 365.25))
-    assert rate.failures_per_meter_year == pytest.approx(10 / 9500 * 365.25)
-    assert (expected.in_service, expected.expected_failures) == (90, pytest.approx(90 * (1 - np.exp(-90 * 10 / 9500))))
+def test_periods_by_hand():
+    periods = in_periods(register(FLEET).on(DAY), 5)[0]
+    assert periods.failures.tolist() == [[0, 9, 0, 1, 0]]
+    assert periods.serving.tolist() == [[70, 70, 79, 99, 0]]
+    assert periods.days[0, :3].tolist() == [70 * 30, 70 * 30 + 9 * 10, 99 * 30]
 
 
 def test_time_in_service_is_split_between_bands_and_clipped_to_the_window():
-    fleet = cohorts(("A", DAY - pd.Timedelta(days=199), None, 1, False), ("B", DAY, DAY, 1, True))
-    rates = fleet.outlook(DAY, DAY - pd.Timedelta(days=49)).rates
+    lives = register(by_hand(("A", 199, None, 1, None), ("B", 90, 90, 1, "x"))).on(DAY)
+    rates = recent_rates(Peers(lives), 50)[1]
     assert list(rates.meter_years[rates.batch == "A"] * 365.25) == pytest.approx([33, 17])
 
 
-def test_there_is_no_rate_without_both_failures_and_survivors():
-    assert cohorts(("A", "2024-01-01", None, 5, False)).outlook(DAY, DAY) is None
-    assert cohorts(("A", "2024-01-01", DAY, 5, True)).outlook(DAY, DAY) is None
+def test_survival_by_hand():
+    curve = survival(Peers(register(FLEET).on(DAY)))
+    first_week, third_band = 7 * 1 / (99 * 7 + 1), 60 * 9 / (70 * 60 + 9 * 20 + 20 * 10)
+    assert list(curve.age_days) == [7, 30, 90, 100]
+    assert list(curve.surviving) == pytest.approx(np.exp(-first_week - np.array([0, 0, third_band, third_band])))
+    assert curve.others_surviving.isna().all()
 
 
-def test_expected_failures_match_what_then_happens():
-    end = DAY + pd.Timedelta(days=90)
-    meters = simulate_meters(100_000, end, seed=1).assign(meters=1, counts=True)
-    expected = Cohorts(meters).outlook(DAY, DAY - pd.Timedelta(days=729)).expected.dropna().set_index("batch")
-    came = meters[(meters.installed_on <= DAY) & (meters.failed_on > DAY)].batch.value_counts()
-    assert expected.expected_failures.sum() == pytest.approx(came.sum(), rel=0.1)
-    assert expected.expected_failures.corr(came.reindex(expected.index, fill_value=0)) > 0.7
+def test_nothing_is_known_before_the_first_failure():
+    assert register(by_hand(("A", 99, None, 5, None), ("A", 99, -1, 1, "x"))).on(DAY) is None
+
+
+def test_a_batch_with_two_spellings_of_its_maker_is_one_batch():
+    lives = register(FLEET.assign(manufacturer=["Acme", "Acme Ltd", None, "Acme Ltd", "Acme"])).on(DAY)
+    assert lives.batches.values.tolist() == [["Acme", "A"]]

@@ -73,3 +73,25 @@ def test_natural_disasters_and_unusable_failures_are_set_aside():
 
 def test_no_band_of_running_time_is_shorter_than_a_month():
     assert pd.Series(RUNNING.first_days).diff().min() > 31
+
+
+def test_a_removed_meter_can_serve_again():
+    meters = merged("m,,2020-02-01,,", "m,,,,", "m,,2022-01-01,,", removed_on=[None, "2021-01-01", None])
+    assert list(meters.removed_on) == [pd.Timestamp("2021-01-01"), pd.NaT]
+
+
+@pytest.mark.parametrize(
+    ("removed_on", "problem"),
+    [
+        ("2020-01-15", "impossible: removed before it was installed"),
+        ("2020-12-31", "impossible: failed after it was removed"),
+        ("2021-01-09", ""),
+    ],
+)
+def test_a_removal_out_of_order_is_impossible(removed_on, problem):
+    assert merged("m,2020-01-01,2020-02-01,2021-01-01,dead", removed_on=removed_on).problem.fillna("")[0] == problem
+
+
+def test_a_removal_touches_days_from_the_removal():
+    removed = merged("m,,2020-02-01,,", removed_on="2021-01-01")
+    assert first_day_changed(merged("m,,2020-02-01,,"), removed) == pd.Timestamp("2021-01-01")

@@ -19,6 +19,7 @@ FROM (
         UNION ALL SELECT 5, 'type', 2 UNION ALL SELECT 6, 'type', 3
     ) AS places
     WHERE meters.in_service_from <= days.day AND (meters.failed_on IS NULL OR meters.failed_on > days.day)
+        AND (meters.removed_on IS NULL OR meters.removed_on > days.day)
         AND profiles.model = days.model
         AND profiles.manufacturer = COALESCE(CASE WHEN uses_manufacturer THEN meters.manufacturer END, '')
         AND profiles.batch = COALESCE(CASE WHEN uses_batch THEN meters.batch END, '')

@@ -21,6 +21,7 @@ from dga_platform.meters.records import (
     merge,
     without_placeholders,
 )
+from dga_platform.meters.spellings import NAMED, Spellings
 from dga_platform.pipeline.stage import batched_by
 from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import record_changes
@@ -73,14 +74,19 @@ class _Update:
     def __init__(self, transaction: Transaction) -> None:
         transaction.lock("meters")
         self.transaction, self.revision = transaction, newest_revision(transaction) + 1
+        self.spellings = Spellings()
+        variants = self.spellings.variants(transaction.read(sa.select(*METERS.c[NAMED]).distinct()))
         self.batches = self._read_batches()
         self.first_days: list[pd.Timestamp] = []
+        for field, values in variants.items():  # stored before case was ignored
+            found = self._find(METERS.c[field], pd.Series(list(values)), [METERS.c.meter_id]).meter_id
+            self.rejoin(found, found[:0])
 
     def add_meters(self, rows: pd.DataFrame) -> Counter[str]:
         before = self._find(METERS.c.meter_id, rows.meter_id.drop_duplicates())
         every_row = pd.concat([self._rows_of(before.meter_id.drop_duplicates()), rows], ignore_index=True)
         self.transaction.insert(METER_RECORDS, rows.sort_values("meter_id"))
-        changed = self._replace(before, merge(every_row, self.batches))
+        changed = self._replace(before, merge(self.spellings.unified(every_row), self.batches))
         return _tally(rows.meter_id, before.meter_id, changed)
 
     def add_batches(self, rows: pd.DataFrame) -> Counter[str]:
@@ -89,14 +95,18 @@ class _Update:
         differs = differences(before, self._read_batches()).any(axis=1)
         changed = differs.index[differs]
         self.rejoin(rows.meter_id[:0], changed.to_series())
-        return _tally(rows.batch, before.index, changed)
+        return _tally(self.spellings.unified(rows).batch, before.index, changed)
 
     def rejoin(self, meter_ids: pd.Series, batches: pd.Series) -> None:
         """Join these meters, and those of these batches, from their stored rows."""
         self.batches = self._read_batches()
-        members = self._find(METERS.c.batch, batches, [METERS.c.meter_id]).meter_id
+        members = self._find(
+            METERS.c.batch, self.spellings.unified(batches.to_frame("batch")).batch, [METERS.c.meter_id]
+        ).meter_id
         for part in _parts(pd.concat([meter_ids, members]).drop_duplicates()):
-            self._replace(self._find(METERS.c.meter_id, part), merge(self._rows_of(part), self.batches))
+            self._replace(
+                self._find(METERS.c.meter_id, part), merge(self.spellings.unified(self._rows_of(part)), self.batches)
+            )
 
     def finish(self) -> None:
         if self.first_days:
@@ -118,7 +128,7 @@ class _Update:
 
     def _read_batches(self) -> pd.DataFrame:
         rows = self.transaction.read(sa.select(METER_BATCHES).order_by(METER_BATCHES.c.import_id, "position"))
-        return without_placeholders(rows).groupby("batch")[list(BATCH_FIELDS)].last()
+        return self.spellings.unified(without_placeholders(rows)).groupby("batch")[list(BATCH_FIELDS)].last()
 
     def _find(self, key: sa.Column, names: pd.Series, columns: Sequence[sa.Column] = ()) -> pd.DataFrame:
         query = sa.select(*(columns or key.table.c))
@@ -129,7 +139,7 @@ class _Update:
 def _key_of(frame: pd.DataFrame) -> str:
     if "meter_id" in frame:
         return "meter_id"
-    if (own := frame.columns.intersection(["installed_on", *FAILURE])).size:
+    if (own := frame.columns.intersection(["installed_on", "removed_on", *FAILURE])).size:
         raise UserError(f"it has {own[0]} but no meter_id column: name that one with --column")
     return "batch"
 

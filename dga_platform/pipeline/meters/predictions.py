@@ -21,6 +21,7 @@ from dga_platform.warehouse.tables.meters import (
     METER_RUNNING_BANDS,
     METER_SCORED_MONTHS,
     METERS,
+    in_service_after,
 )
 
 
@@ -89,7 +90,7 @@ def _new_profiles(model: str, factors: list[str], month: pd.Period, seen_revisio
     wanted = (
         meter.revision > seen_revision,
         meter.in_service_from <= last.date(),
-        meter.failed_on.is_(None) | (meter.failed_on > first.date()),
+        in_service_after(first),
     )
 
     def profiles_on(day: pd.Timestamp) -> sa.Select:

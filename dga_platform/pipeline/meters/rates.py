@@ -3,53 +3,80 @@
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.meters.lives import UNNAMED, Register
+from dga_platform.meters.peers import Peers
+from dga_platform.meters.rates import recent_rates, survival
+from dga_platform.pipeline.meters.hazard import hazard_cut_offs, load_hazard
+from dga_platform.pipeline.meters.lives import stored_lives
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.quality.gate import Rule
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.meters import METER_EXPECTED_FAILURES, METER_FAILURE_RATES, METER_FAILURES, METERS
+from dga_platform.warehouse.tables.meter_lives import (
+    METER_EXPECTED_FAILURES,
+    METER_FAILURE_FORECASTS,
+    METER_FAILURE_RATES,
+    METER_FORECAST_ACCURACY,
+    METER_REPLACEMENTS,
+    METER_SURVIVAL,
+)
+from dga_platform.warehouse.tables.meters import METERS, in_service_after
 
-_WITHIN_THE_BATCH = Rule("no more meters fail than serve", lambda rows: rows.expected_failures <= rows.in_service)
+DAILY = (METER_EXPECTED_FAILURES, METER_FAILURE_FORECASTS)
+NEWEST_ONLY = (METER_FAILURE_RATES, METER_SURVIVAL, METER_REPLACEMENTS)
+REPLACEMENTS = 1_000
+RULES = (
+    Rule("no more meters fail than serve", lambda rows: rows.expected_failures <= rows.in_service),
+    Rule("a range's ends are in order", lambda rows: rows.p10_failures <= rows.p90_failures),
+)
 
 
-@stage(graph="meters", after=["meter_failures"], tables=[METER_FAILURE_RATES, METER_EXPECTED_FAILURES])
+@stage(graph="meters", after=["meter_hazard"], tables=[*DAILY, *NEWEST_ONLY, METER_FORECAST_ACCURACY])
 def meter_failure_rates(run: Run) -> Metadata:
-    """Failure rates by batch and age, and the failures expected in the next 90 days among the meters in service."""
-    from dga_platform.meters.rates import Cohorts
+    """Failure rates by batch and age, the failures expected in 90 days and a year, and the meters most at risk."""
+    from dga_platform.meters.outlook import outlook, riskiest
 
-    window = (run.settings.meters.rate_window_days - 1) * DAY
-    with run.warehouse.snapshot() as reader:
-        cohorts = Cohorts(_cohorts(reader, run.first - window, run.last))
-        # Time in service before the first failure on record was not observed.
-        first_failure = pd.Timestamp(reader.scalar(sa.select(sa.func.min(METER_FAILURES.c.failed_on))) or run.last)
-    expected, outlook = [], None
-    for day in run.days:
-        if outlook := cohorts.outlook(day, max(day - window, first_failure)):
-            expected.append(outlook.expected.assign(day=day).round({"expected_failures": 6, "relative_rate": 6}))
+    register, cut_offs = Register(stored_lives(run.workspace)), hazard_cut_offs(run)
+    expected, forecasts, newest = [], [], {}
+    for day, cut_off in cut_offs.items():
+        lives = register.on(day)
+        if lives is None or not lives.in_service.any():
+            continue
+        (model, version), peers = load_hazard(run, cut_off), Peers(lives)
+        ahead = outlook(lives, model)
+        batches, rates = recent_rates(peers, run.settings.meters.rate_window_days)
+        expected.append(batches.join(ahead.batches).query("in_service > 0").assign(day=day))
+        ends = day + ahead.forecasts.horizon_days * DAY
+        reported_through = day - (lives.today - peers.last_day) * DAY
+        forecasts.append(
+            ahead.forecasts.assign(day=day, last_day=ends, reported_through=reported_through, model=version)
+        )
+        if day == run.horizon:
+            to_replace = _meters_of(run.warehouse, riskiest(lives, ahead, REPLACEMENTS), day)
+            newest = dict(zip(NEWEST_ONLY, (rates, survival(peers), to_replace), strict=True))
     with run.warehouse.write() as transaction:
-        transaction.delete(METER_EXPECTED_FAILURES, run.covers(METER_EXPECTED_FAILURES.c.day))
-        run.insert(transaction, METER_EXPECTED_FAILURES, expected, [_WITHIN_THE_BATCH])
-        if run.last == run.horizon:
-            transaction.delete(METER_FAILURE_RATES)
-            run.insert(transaction, METER_FAILURE_RATES, [outlook.rates.assign(day=run.last)] if outlook else [])
-    return {"expected in 90 days": round(float(outlook.expected.expected_failures.sum()), 1) if outlook else "unknown"}
+        for table, frames in zip(DAILY, (expected, forecasts), strict=True):
+            transaction.delete(table, run.covers(table.c.day))
+            run.insert(transaction, table, frames, RULES)
+        for table in NEWEST_ONLY if run.last == run.horizon else ():
+            transaction.delete(table)
+            run.insert(transaction, table, [newest[table].assign(day=run.last)] if newest else [])
+    return {"expected in 90 days": round(float(expected[-1].expected_failures.sum()), 1) if expected else "unknown"}
 
 
-def _cohorts(reader: Reader, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
-    meter, failure = METERS.c, METER_FAILURES.c
-    alike = meter.manufacturer, meter.batch, meter.installed_on
-    survivors = sa.select(*alike, sa.func.count().label("meters")).where(
-        meter.installed_on <= last.date(),
-        meter.in_service_from.is_not(None),
-        meter.failed_on.is_(None) | (meter.failed_on > last.date()),
+def _meters_of(reader: Reader, groups: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
+    """The meters in the groups, ranked."""
+    meter, keys = METERS.c, ["batch", "supply_office", "in_service_from", "maker_if_unnamed"]
+    query = sa.select(*meter["meter_id", "manufacturer", "batch", "supply_office", "installed_on", "in_service_from"])
+    meters = reader.read(
+        query.where(
+            sa.func.coalesce(meter.batch, UNNAMED).in_(groups.batch.fillna(UNNAMED).unique().tolist()),
+            meter.in_service_from.in_(groups.in_service_from.dt.date.unique().tolist()),
+            in_service_after(day),
+        )
     )
-    failed = sa.select(
-        failure.manufacturer, failure.batch, failure.installed_on, failure.failed_on, failure.is_natural_disaster
-    ).where(failure.failed_on.between(first.date(), last.date()), failure.installed_on <= failure.failed_on)
-    failures = reader.read(failed)
-    return pd.concat(
-        [
-            reader.read(survivors.group_by(*alike)).assign(counts=False),
-            failures.assign(meters=1, counts=~failures.is_natural_disaster),
-        ],
-        ignore_index=True,
+    meters, groups = (
+        each.assign(maker_if_unnamed=each.manufacturer.where(each.batch.isna())) for each in (meters, groups)
     )
+    found = meters.merge(groups.drop(columns="manufacturer").drop_duplicates(keys), on=keys)
+    ranked = found.sort_values(["chance_in_90_days", "meter_id"], ascending=[False, True]).head(REPLACEMENTS)
+    return ranked.assign(rank=range(1, len(ranked) + 1))

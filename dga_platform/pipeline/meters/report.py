@@ -5,17 +5,25 @@ from pathlib import Path
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.meters.batch_alarms import CAUSE
 from dga_platform.pipeline.progress import progress_of
 from dga_platform.pipeline.stage import Metadata, Run, stage
+from dga_platform.report.meter_batches import BatchFindings
 from dga_platform.warehouse import state
+from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables import meter_lives as lives
 from dga_platform.warehouse.tables import meters as tables
+from dga_platform.warehouse.tables.monitoring import ALARMS
 from dga_platform.warehouse.tables.operations import MODELS
 from dga_platform.workspace import Workspace
 
 
-@stage(graph="meters", after=["meter_predictions", "meter_probabilities", "meter_causes", "meter_failure_rates"])
+@stage(
+    graph="meters",
+    after=["meter_predictions", "meter_probabilities", "meter_causes", "meter_failure_rates", "meter_bad_batches"],
+)
 def meter_report(run: Run) -> Metadata:
-    """reports/meters.html for the newest day: the drawn network, the causes and the worst batches."""
+    """reports/meters.html for the newest day: bad batches, the failures to expect, the network and causes."""
     path = write_meter_report(run.workspace)
     run.gate.expect("the page was written", path is not None and path.stat().st_size > 0)
     return {"path": str(path)}
@@ -30,7 +38,7 @@ def write_meter_report(workspace: Workspace) -> Path | None:
         day = progress_of(reader, "meter_predictions").through
         if day is None:
             return None
-        days, failure, expected = tables.METER_NETWORK_DAYS.c, tables.METER_FAILURES.c, tables.METER_EXPECTED_FAILURES
+        days, failure = tables.METER_NETWORK_DAYS.c, tables.METER_FAILURES.c
         used = (MODELS.c.name == days.name) & (MODELS.c.version == days.model) & (days.day == day.date())
         model = next((row._asdict() for row in reader.rows(sa.select(MODELS).where(used))), None)
 
@@ -43,7 +51,7 @@ def write_meter_report(workspace: Workspace) -> Path | None:
             of_model(tables.METER_NETWORK_NODES),
             of_model(tables.METER_FACTOR_INFORMATION),
             of_model(tables.METER_STANDOUTS),
-            reader.read(sa.select(expected).where(expected.c.day == day.date())),
+            _batch_findings(reader, day, workspace.settings.meters.rate_window_days),
             reader.read(sa.select(tables.METER_RECORD_COUNTS)),
             reader.scalar(
                 sa.select(sa.func.count()).where(failure.is_natural_disaster, failure.failed_on <= day.date())
@@ -53,3 +61,27 @@ def write_meter_report(workspace: Workspace) -> Path | None:
         has_fleet_page = progress_of(reader, "diagnoses").through is not None
     publish(workspace.reports, [(PAGE, meter_page(findings, simulated=simulated, has_fleet_page=has_fleet_page))])
     return workspace.reports / PAGE
+
+
+def _batch_findings(reader: Reader, day: pd.Timestamp, window_days: int) -> BatchFindings:
+    def of_day(table: sa.Table) -> pd.DataFrame:
+        return reader.read(sa.select(table).where(table.c.day == day.date()))
+
+    life, cohort, alarm = lives.METER_FAILED_LIVES.c, lives.METER_COHORTS.c, ALARMS.c
+    known_on = sa.func.coalesce(life.reported_on, life.ended_on)
+    by_fault = sa.select(life.batch, life.fault_type, sa.func.count().label("failures"))
+    serving = sa.select(sa.func.sum(cohort.meters)).where(
+        cohort.started_on <= day.date(), cohort.ended_on.is_(None) | (cohort.ended_on > day.date())
+    )
+    yet_to_fail = sa.select(sa.func.count()).where(life.started_on <= day.date(), known_on > day.date())
+    return BatchFindings(
+        (reader.scalar(serving) or 0) + reader.scalar(yet_to_fail),
+        window_days,
+        of_day(lives.METER_EXPECTED_FAILURES),
+        of_day(lives.METER_FAILURE_FORECASTS),
+        of_day(lives.METER_SURVIVAL),
+        of_day(lives.METER_REPLACEMENTS),
+        of_day(lives.METER_SUSPECT_BATCHES),
+        reader.read(by_fault.where(life.is_failure, known_on <= day.date()).group_by(life.batch, life.fault_type)),
+        reader.read(sa.select(ALARMS).where(alarm.cause == CAUSE, alarm.closed_on.is_(None))),
+    )

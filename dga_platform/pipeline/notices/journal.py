@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.meters import batch_alarms
 from dga_platform.notices.messages import ACT, ALARM_EVENTS
 from dga_platform.notices.settings import Route
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
@@ -34,7 +35,7 @@ def append(workspace: Workspace, transaction: Transaction, entries: Sequence[dic
         waiting = [
             (route.name, row.entry_id, 0)
             for row, site in zip(news.itertuples(), sites, strict=True)
-            for route in _routes_for(row, site, routes)
+            for route in _routes_for(row, batch_alarms.SITE if row.cause == batch_alarms.CAUSE else site, routes)
         ]
         transaction.insert(OUTBOX, pd.DataFrame(waiting, columns=["route", "entry_id", "attempts"]))
 

@@ -8,9 +8,10 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
+from dga_platform.meters import batch_alarms
 from dga_platform.monitoring.rules import ACT
 from dga_platform.pipeline.notices.journal import append
-from dga_platform.pipeline.progress import judged_days
+from dga_platform.pipeline.progress import judged_days, published_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.alarm_journal import RAISES
 from dga_platform.pipeline.transformers.clearing import clear_unit, is_at_act
@@ -46,11 +47,17 @@ def answer_alarm(
             )
         [alarm], entry = chosen, JOURNAL.c
         raised = (entry.subject == unit_id, entry.cause == alarm.cause, entry.event.in_(RAISES))
+        is_of_batch = alarm.cause == batch_alarms.CAUSE
+        days = (
+            published_days(transaction, "meter_bad_batches", "meters").index
+            if is_of_batch
+            else judged_days(transaction)
+        )
         said = {
             "event": answer,
             "subject": unit_id,
             "cause": alarm.cause,
-            "day": max([pd.Timestamp(alarm.opened_on), *judged_days(transaction)[-1:]]),
+            "day": max([pd.Timestamp(alarm.opened_on), *days[-1:]]),
             "severity": alarm.severity,
             "message": comment,
             "author": getpass.getuser(),

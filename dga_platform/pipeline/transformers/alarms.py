@@ -7,7 +7,8 @@ from dga_platform.monitoring.alarms import MEMORY_DAYS, alarm_updates
 from dga_platform.pipeline.notices.outbox import deliver
 from dga_platform.pipeline.progress import judged_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.pipeline.transformers.alarm_journal import journal_alarms, open_episodes
+from dga_platform.pipeline.transformers.alarm_journal import journal_alarms, of_graph, open_episodes
+from dga_platform.pipeline.transformers.history import newest_day_with_readings
 from dga_platform.quality.gate import Rule
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.database import Transaction
@@ -28,11 +29,13 @@ def alarms(run: Run) -> Metadata:
         days = judged[judged >= run.first]
         # That includes the closings that stood for a gap before these days.
         kept_through = max([EARLIEST_CLOCK, *judged[judged < run.first][-1:]])
-        transaction.delete(ALARM_UPDATES, ALARM_UPDATES.c.day > kept_through.date())
+        transaction.delete(ALARM_UPDATES, of_graph(ALARM_UPDATES.c.cause), ALARM_UPDATES.c.day > kept_through.date())
         steps = (days[at : at + DAYS_PER_STEP] for at in range(0, len(days), DAYS_PER_STEP))
         updates = (_updates(transaction, step, judged[judged < step[0]].max()) for step in steps)
         count = sum(run.insert(transaction, ALARM_UPDATES, each, [AFTER_OPENING]) for each in updates)
-        entries = journal_alarms(run.workspace, transaction, judged[-1])
+        entries = journal_alarms(
+            run.workspace, transaction, judged[-1], lambda: newest_day_with_readings(run.workspace)
+        )
     return {"updates": count, "journal entries": entries, "sent": deliver(run.workspace)}
 
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from dga_platform.gases import ppm_columns
 from dga_platform.pipeline.progress import published_days
 from dga_platform.pipeline.stage import DAY
+from dga_platform.pipeline.transformers.alarm_journal import of_graph
 from dga_platform.pipeline.transformers.history import rows_of
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.report.content import LAB_DAYS, Edition, UnitDetails
@@ -55,6 +56,7 @@ def read_open_alarms(reader: Reader, day: pd.Timestamp, *, is_newest: bool) -> p
     severity = sa.select(sa.func.max(update.severity)).where(so_far).scalar_subquery().label("severity")
     alarms = reader.read(
         sa.select(alarm.unit_id, alarm.cause, alarm.opened_on, alarm.state, severity)
+        .where(of_graph(alarm.cause))
         .where(alarm.opened_on <= day.date(), alarm.closed_on.is_(None) | (alarm.closed_on > day.date()))
         .order_by(severity.desc(), alarm.opened_on, alarm.cause)
     )

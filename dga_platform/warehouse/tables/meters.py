@@ -1,5 +1,8 @@
 """Electricity meters: their records, the fault network learned from them, and what it predicts."""
 
+import pandas as pd
+import sqlalchemy as sa
+
 from dga_platform.meters.factors import BANDS, DESCRIPTIONS, FACTORS, LEVELS, RANKS, RUNNING
 from dga_platform.warehouse.schema import BIG_INTEGER, DAY, FLAG, INTEGER, NUMBER, TEXT, Column, column, table, view
 
@@ -16,6 +19,8 @@ _FIELDS = {
     "failed_on": "When it failed",
     "fault_category": "The fault, at the coarse level",
     "fault_type": "The fault, at the fine level",
+    "removed_on": "When it was taken out of service",
+    "reported_on": "When its failure was reported",
     "storage_time": "The band of the time from verification to installation",
     "running_time": "The band of the time since installation",
 }
@@ -38,7 +43,13 @@ def _fields(*names: str) -> list[Column]:
 def _meter() -> list[Column]:
     return [
         column("meter_id", TEXT, "The meter", key=True),
-        column("installation", INTEGER, "1, or higher for a meter installed again after a failure", key=True, low=1),
+        column(
+            "installation",
+            INTEGER,
+            "1, or higher for a meter installed again after a failure or removal",
+            key=True,
+            low=1,
+        ),
     ]
 
 
@@ -226,26 +237,7 @@ METER_PREDICTIONS = view(
     _model(key=False),
 )
 
-METER_FAILURE_RATES = table(
-    "meter_failure_rates",
-    "Recent failure rates by batch and age, on the newest day run",
-    column("day", DAY, "The as-of day"),
-    *_fields("manufacturer", "batch", "running_time"),
-    column("meter_years", NUMBER, "Time spent in service at this age", unit="year", low=0),
-    column("failures", INTEGER, "Failures in that time, natural disasters aside", low=0),
-    column("failures_per_meter_year", NUMBER, "The rate, drawn towards the batch's and the fleet's", low=0),
-    published=True,
-)
 
-METER_EXPECTED_FAILURES = table(
-    "meter_expected_failures",
-    "The failures expected of each batch in the next 90 days, for spares planning",
-    column("day", DAY, "The as-of day"),
-    *_fields("manufacturer", "batch"),
-    column("in_service", INTEGER, "Meters in service with a known installation date", low=1),
-    column("expected_failures", NUMBER, "How many should fail in the next 90 days, natural disasters aside", low=0),
-    column("recent_failures", INTEGER, "Failures in the last meters.rate_window_days days", low=0),
-    column("relative_rate", NUMBER, "The batch's smoothed failure rate over the fleet's at the same ages", low=0),
-    published=True,
-    indexes=[["day"]],
-)
+def in_service_after(day: pd.Timestamp) -> sa.ColumnElement[bool]:
+    """Whether a row of `meters` had neither failed nor been removed by the end of the day."""
+    return sa.and_(*(end.is_(None) | (end > day.date()) for end in METERS.c["failed_on", "removed_on"]))

@@ -237,7 +237,12 @@ ALARM_UPDATES = table(
     "alarm_updates",
     "Each opening, worsening, easing and closing of an alarm",
     unit_id(),
-    column("cause", TEXT, "acetylene, gassing, high gas, carbon oxides, or monitor and its state", key=True),
+    column(
+        "cause",
+        TEXT,
+        "acetylene, gassing, high gas, carbon oxides, monitor and its state, or bad batch (of meters)",
+        key=True,
+    ),
     column("opened_on", DAY, "The day on which the episode opened", key=True),
     column("day", DAY, "The day of this update", key=True),
     column("change", TEXT, "opened, worsened, eased or closed", allowed=("opened", "worsened", "eased", "closed")),

@@ -14,8 +14,8 @@ LOOK_BACK_PERIODS = 24
 # Half-lives of what a batch's past failures tell, in periods.
 LASTING, RECENT = 12, 1
 # A trend, in log rate per period, is usually about so steep, and keeps this share from each period to the next.
-USUAL_TREND, TREND_DAMPING, TREND_HALF_LIFE = 0.1, 0.8, 2
-TRENDS = np.linspace(-6, 6, 121) * USUAL_TREND
+USUAL_TREND, TREND_DAMPING, TREND_HALF_LIFE = 0.2, 0.8, 2
+TRENDS = np.linspace(-4, 4, 161) * USUAL_TREND
 
 
 def chances(periods: Periods, curve: np.ndarray) -> np.ndarray:

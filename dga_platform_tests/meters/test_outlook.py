@@ -33,7 +33,7 @@ def test_every_scope_adds_up_to_the_fleet_and_matches_what_then_happens():
     totals = every.expected_failures.groupby(["horizon_days", "scope"]).sum()
     for days in (90, 365):
         assert list(totals[days]) == pytest.approx([totals[days, "fleet"]] * 4)
-        assert totals[days, "fleet"] == pytest.approx(len(came(rows, days)), abs=3 * len(came(rows, days)) ** 0.5)
+        assert totals[days, "fleet"] == pytest.approx(len(came(rows, days)), rel=0.2)
     for scope in ("batch", "supply_office", "fault_type"):
         year = every.loc[scope, 365]
         counts = came(rows, 365)[scope].value_counts().reindex(year.index, fill_value=0)

@@ -10,6 +10,7 @@ from dga_platform.meters.factors import RUNNING
 from dga_platform.meters.network import Network
 from dga_platform.meters.profiles import top_faults
 from dga_platform.pipeline.gate import BrokenStage
+from dga_platform.pipeline.inputs import meter_import
 from dga_platform.simulation.meters import simulate_meters
 from dga_platform.warehouse.registry import load_model
 from dga_platform.warehouse.tables import meter_lives
@@ -204,3 +205,14 @@ def test_evaluate_compares_four_methods_and_runs_both_backtests(workspace, load,
     losses = {(row[0], row[1]): float(row[-1]) for row in rows}
     assert len(losses) == 8
     assert losses["type", "K2"] < losses["type", "commonest"]
+
+
+def test_a_meter_repeated_far_apart_in_a_first_file_is_joined(workspace):
+    serving, failed = (
+        FLEET[FLEET.failed_on.notna()][:5].assign(**dict.fromkeys(FAILURE)),
+        FLEET[FLEET.failed_on.notna()][:5],
+    )
+    with pytest.MonkeyPatch.context() as patch, workspace.warehouse.write() as transaction:
+        patch.setattr(meter_import, "ROWS_AT_ONCE", 5)
+        counts = meter_import.load(transaction, 1, [serving, failed], print)
+    assert (counts["added"], counts["corrected"], read(workspace, tables.METERS).failed_on.count()) == (5, 5, 5)

@@ -74,6 +74,8 @@ class _Update:
     def __init__(self, transaction: Transaction) -> None:
         transaction.lock("meters")
         self.transaction, self.revision = transaction, newest_revision(transaction) + 1
+        self.was_empty = transaction.scalar(sa.select(METERS.c.meter_id).limit(1)) is None
+        self.hashes_added = np.empty(0, np.uint64)
         self.spellings = Spellings()
         variants = self.spellings.variants(transaction.read(sa.select(*METERS.c[NAMED]).distinct()))
         self.batches = self._read_batches()
@@ -83,7 +85,7 @@ class _Update:
             self.rejoin(found, found[:0])
 
     def add_meters(self, rows: pd.DataFrame) -> Counter[str]:
-        before = self._find(METERS.c.meter_id, rows.meter_id.drop_duplicates())
+        before = self._find(METERS.c.meter_id, self._perhaps_stored(rows.meter_id.drop_duplicates()))
         every_row = pd.concat([self._rows_of(before.meter_id.drop_duplicates()), rows], ignore_index=True)
         self.transaction.insert(METER_RECORDS, rows.sort_values("meter_id"))
         changed = self._replace(before, merge(self.spellings.unified(every_row), self.batches))
@@ -112,6 +114,15 @@ class _Update:
         if self.first_days:
             state.put(self.transaction, "meter_revision", str(self.revision))
             record_changes(self.transaction, "meters", pd.DataFrame({"first_day": [pd.Series(self.first_days).min()]}))
+
+    def _perhaps_stored(self, meter_ids: pd.Series) -> pd.Series:
+        """A first import need look up only the meters that it has met before, which nearly halves its time."""
+        if not self.was_empty:
+            return meter_ids
+        hashes = pd.util.hash_pandas_object(meter_ids, index=False, categorize=False)
+        met = hashes.isin(self.hashes_added)
+        self.hashes_added = np.append(self.hashes_added, hashes)
+        return meter_ids[met]
 
     def _replace(self, before: pd.DataFrame, after: pd.DataFrame) -> pd.Index:
         changed = changed_meters(before, after)

@@ -11,7 +11,9 @@ from dga_platform.meters.peers import CAP_ROUNDS, Peers, cap
 
 WINDOW_DAYS = (30, 90, 365)
 # The chance allowed, on one day, that any sound batch fails any test. Neighbouring days share most of their evidence.
-FALSE_ALARM_CHANCE = 0.02
+FALSE_ALARM_CHANCE = 0.05
+# A smaller fleet is held to the standard of this many batches, and so has fewer false alarms still.
+FEWEST_BATCHES = 100
 FEWEST_FAILURES, SMALLEST_RATIO = 5, 3
 # An open alarm stays open while some test of its batch is this unlikely.
 STILL_SUSPECT = 0.01
@@ -42,7 +44,7 @@ def suspects(peers: Peers) -> pd.DataFrame:
     windows = _windows(peers)
     found = pd.concat([_test(peers, window, tested, spread) for window in windows])
     # Half the chance goes to the tests of all failures, and the faults share the other half.
-    tests = max(tested.sum(), 1) * len(WINDOW_DAYS) * 2 * np.where(found.is_total, 1, len(lives.faults))
+    tests = max(tested.sum(), FEWEST_BATCHES) * len(WINDOW_DAYS) * 2 * np.where(found.is_total, 1, len(lives.faults))
     found = found.assign(adjusted=found.p_value * tests)
     found["stands_out"] = found.adjusted < FALSE_ALARM_CHANCE
     strongest = (

@@ -13,6 +13,8 @@ from dga_platform.report.rendering import records
 
 Row = dict[str, Any]
 COLOURS = 8
+# A shorter silence may be a holiday.
+NOTEWORTHY_SILENCE = pd.Timedelta(days=7)
 # A curve's axis goes down at least this far, so that a sound batch looks flat.
 SMALLEST_DROP = 0.05
 
@@ -51,11 +53,13 @@ def batch_content(findings: BatchFindings, standouts: pd.DataFrame) -> dict[str,
     forecasts = findings.forecasts.sort_values(
         ["horizon_days", "expected_failures", "name"], ascending=[True, False, True]
     )
+    stopped = forecasts[forecasts.day - forecasts.reported_through > NOTEWORTHY_SILENCE]
     return {
         "in_service": findings.in_service,
         "window_days": findings.window_days,
         "alarms": [row | open_alarms[name] for name, row in batches.items() if name in open_alarms],
         "batches": list(batches.values()),
+        "reports_stopped_on": next(iter(stopped.reported_through), None),
         "coloured": coloured,
         "fleet": records(forecasts[forecasts.scope == "fleet"]),
         "spares": {

@@ -5,7 +5,7 @@ import pytest
 from dga_platform.meters.hazard import HazardModel, cut_off_for, train_hazard
 from dga_platform.meters.outlook import outlook
 from dga_platform.meters.reporting import reporting_by
-from dga_platform.simulation.meters import simulate_meters
+from dga_platform.simulation.meters import simulate_bad_batch, simulate_meters
 from dga_platform_tests.meters.registers import DAY, ONE, ago, drawn, of_records, register
 
 
@@ -23,8 +23,8 @@ def came(rows, days=90):
     return rows[(rows.started_on <= DAY) & rows.ended_on.between(DAY + ONE, DAY + days * ONE)]
 
 
-def steady(count=40_000):
-    return drawn(np.random.default_rng(0).exponential(5_000, count), 1_500)
+def steady(started_ago=1_500):
+    return drawn(np.random.default_rng(0).exponential(5_000, 40_000), started_ago)
 
 
 def test_every_scope_adds_up_to_the_fleet_and_matches_what_then_happens():
@@ -84,6 +84,14 @@ def test_a_new_batch_with_no_failure_borrows_the_others_rate():
     rows = steady()
     by_batch = forecasts(pd.concat([rows, drawn(np.full(1_000, 9_999), 0, "new")])).loc["batch", 90]
     assert by_batch.expected_failures["new"] == pytest.approx(1_000 * 90 / 5_000, rel=0.3)
+
+
+def test_a_bad_batch_is_not_drawn_back_to_a_fleet_of_like_batches():
+    rows = steady(600).assign(batch=lambda rows: (rows.index % 200).astype("str"))
+    bad = of_records(simulate_bad_batch(ago(25), DAY + 90 * ONE))
+    every = forecasts(pd.concat([rows, bad])).expected_failures
+    for expected in (every["batch", 90, "B9001"], every["fault_type", 90, "stuck relay"]):
+        assert 0.6 < expected / len(came(bad)) < 2
 
 
 def test_the_share_reported_allows_for_failures_too_recent_to_have_come_late():

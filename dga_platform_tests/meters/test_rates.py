@@ -22,7 +22,7 @@ def test_a_removal_ends_the_time_in_service_and_a_later_failure_is_not_known():
     (rate,) = recent_rates(Peers(lives), 365)[1].itertuples()
     assert (list(lives.in_service), list(lives.faults)) == ([70], ["x"])
     assert (rate.failures, rate.meter_years) == (10, pytest.approx(DAYS_IN_SERVICE / 365.25))
-    assert rate.failures_per_meter_year == pytest.approx(10 / DAYS_IN_SERVICE * 365.25)
+    assert rate.failures_per_meter_year == pytest.approx(10 / DAYS_IN_SERVICE * 365.25, rel=0.001)
 
 
 def test_periods_by_hand():

@@ -15,12 +15,15 @@ USUAL_BEND = 1.5
 # Past the oldest age seen, each period keeps this share of the slope before it.
 DAMPING = 0.85
 ROUNDS = 4
+# No age counts as more than this multiple of the overall rate. A spike past it would overflow the solver.
+HIGHEST_MULTIPLE = 100
 
 
 def fit_age_curve(periods: Periods) -> np.ndarray:
     """Failures per day in service at each age, through UNKNOWN_AGE."""
     from sklearn.linear_model import PoissonRegressor
 
+    periods = periods.reported()
     ago = np.arange(min(CURVE_PERIODS, len(periods.completeness)))
     cells = np.repeat(periods.batch, len(ago)), periods.ages(ago).ravel()
     failures, days = (
@@ -37,11 +40,12 @@ def fit_age_curve(periods: Periods) -> np.ndarray:
     if failures[:, seen].sum() < 1:
         return curve
     features = _features(seen[0], seen[-1])
-    regression = PoissonRegressor(solver="newton-cholesky", warm_start=True)
+    regression = PoissonRegressor(solver="newton-cholesky")
     for _ in range(ROUNDS):
         due = overall * (levels @ days)[seen]
+        multiples = (failures.sum(axis=0)[seen] / due).clip(max=HIGHEST_MULTIPLE)
         # The library averages the deviance over the weights, so this is a normal prior of variance 1 on each feature.
-        regression.set_params(alpha=1 / due.sum()).fit(features[seen], failures.sum(axis=0)[seen] / due, due)
+        regression.set_params(alpha=1 / due.sum()).fit(features[seen], multiples, due)
         curve[:UNKNOWN_AGE] = overall * regression.predict(features)
         levels = batch_levels(failures.sum(axis=1), days @ curve, periods.maker)
     return curve

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.meters.bad_batches import suspects
-from dga_platform.meters.candidates import CANDIDATES, HORIZON_DAYS, chances
+from dga_platform.meters.candidates import CANDIDATES, HORIZON_DAYS, LOOK_BACK_PERIODS, chances
 from dga_platform.meters.hazard import HALF_A_FAILURE, cut_off_for, train_hazard
 from dga_platform.meters.lives import UNNAMED, Register
-from dga_platform.meters.outlook import FLEET, OUTLOOK_PERIODS, WHOLE_FLEET, outlook
+from dga_platform.meters.outlook import FLEET, WHOLE_FLEET, outlook
 from dga_platform.meters.peers import Peers
 from dga_platform.meters.periods import in_periods
 
@@ -26,7 +26,7 @@ def replay_forecasts(rows: pd.DataFrame, last_day: pd.Timestamp) -> pd.DataFrame
         earlier, lives = register.on(cut_off_for(day)), register.on(day)
         if earlier is None or lives is None or not lives.in_service.any():
             continue
-        model, periods = train_hazard(earlier)[0], in_periods(lives, OUTLOOK_PERIODS)[0]
+        model, periods = train_hazard(earlier)[0], in_periods(lives, LOOK_BACK_PERIODS)[0]
         totals = np.einsum("kch,c->kh", chances(periods, model.curve), periods.serving[:, 0])
         rivals = pd.DataFrame(
             totals, pd.Index(list(CANDIDATES), name="method"), pd.Index(HORIZON_DAYS, name="horizon_days")

@@ -20,8 +20,7 @@ TRENDS = np.linspace(-4, 4, 161) * USUAL_TREND
 
 def chances(periods: Periods, curve: np.ndarray) -> np.ndarray:
     """As [candidate, cohort, horizon]. Evidence is counted back from the newest period with any reports."""
-    unreported = int(np.argmax(periods.completeness > 0))
-    past = periods.before(unreported)
+    past = periods.reported()
     ago = np.arange(min(LOOK_BACK_PERIODS, len(past.completeness)))
     ahead = np.arange(1, HORIZON_PERIODS[-1] + 1)
     failures, days = past.failures[:, : len(ago)], past.days[:, : len(ago)]

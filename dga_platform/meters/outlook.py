@@ -17,8 +17,6 @@ from dga_platform.series.days import numbered_days
 FLEET, BATCH, OFFICE, FAULT = "fleet", "batch", "supply_office", "fault_type"
 WHOLE_FLEET = "all"
 RANGE = {"p10_failures": 0.1, "p90_failures": 0.9}
-# Room for the look back, even when the reports stopped long ago.
-OUTLOOK_PERIODS = 2 * LOOK_BACK_PERIODS
 LOOK_BACK_DAYS = LOOK_BACK_PERIODS * PERIOD_DAYS
 # The fleet's mix of faults counts as so many failures at each age.
 MIX_PRIOR_FAILURES = 10
@@ -32,7 +30,7 @@ class Outlook:
 
 
 def outlook(lives: Lives, model: HazardModel) -> Outlook:
-    periods, cohort = in_periods(lives, OUTLOOK_PERIODS)
+    periods, cohort = in_periods(lives, LOOK_BACK_PERIODS)
     by_cohort = model.chances(periods)[cohort]
     office_level, office_doubt = _office_levels(lives, by_cohort[:, 0])
     frames, chances = [], []

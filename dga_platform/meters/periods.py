@@ -28,6 +28,10 @@ class Periods:
         older = {name: getattr(self, name)[..., skipped:] for name in ("serving", "days", "failures", "completeness")}
         return replace(self, age=self.age - skipped, **older)
 
+    def reported(self) -> "Periods":
+        """From the newest period with any reports."""
+        return self.before(int(np.argmax(self.completeness > 0)))
+
     def ages(self, periods_ago: np.ndarray) -> np.ndarray:
         return (self.age[:, None] - periods_ago).clip(0, UNKNOWN_AGE)
 
@@ -36,7 +40,8 @@ class Periods:
 
 
 def in_periods(lives: Lives, count: int) -> tuple[Periods, np.ndarray]:
-    """The last `count` periods, and the cohort of each entry of the lives."""
+    """The last `count` periods with reports and any since, and the cohort of each entry of the lives."""
+    count += (lives.today - lives.reporting.last_day) // PERIOD_DAYS
     oldest = UNKNOWN_AGE + count
     age = ((lives.today - lives.started) // PERIOD_DAYS).clip(max=oldest)
     key = lives.batch * (oldest + 1) + age

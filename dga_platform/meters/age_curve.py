@@ -37,13 +37,13 @@ def fit_age_curve(periods: Periods) -> np.ndarray:
     overall = max(failures.sum(), 0.5) / max(days.sum(), 1)
     curve, levels = np.full(UNKNOWN_AGE + 1, overall), np.ones(len(days))
     seen = np.flatnonzero(days[:, :UNKNOWN_AGE].any(axis=0))
-    if failures[:, seen].sum() < 1:
+    if len(seen) < 2 or failures[:, seen].sum() < 1:
         return curve
     features = _features(seen[0], seen[-1])
     regression = PoissonRegressor(solver="newton-cholesky")
     for _ in range(ROUNDS):
         due = overall * (levels @ days)[seen]
-        multiples = (failures.sum(axis=0)[seen] / due).clip(max=HIGHEST_MULTIPLE)
+        multiples = (failures.sum(axis=0)[seen] / due).clip(max=HIGHEST_MULTIPLE * failures[:, seen].sum() / due.sum())
         # The library averages the deviance over the weights, so this is a normal prior of variance 1 on each feature.
         regression.set_params(alpha=1 / due.sum()).fit(features[seen], multiples, due)
         curve[:UNKNOWN_AGE] = overall * regression.predict(features)

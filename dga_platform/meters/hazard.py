@@ -1,5 +1,6 @@
 """The hazard model: an age curve, and what a backtest on earlier days says of each candidate and of the errors."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,6 +80,16 @@ def train_hazard(lives: Lives) -> tuple[HazardModel, dict[str, Any]]:
         for days, tried, weight in zip(HORIZON_DAYS, trials, weights, strict=True)
     }
     return HazardModel(fit_age_curve(periods), np.array(weights), fleet, batch), metrics
+
+
+def backtest_table(metrics: Mapping[str, Any]) -> pd.DataFrame:
+    """A stored model's metrics, with a row per horizon and candidate."""
+    rows = [
+        (horizon, name, weight, tried["log_errors"].get(name))
+        for horizon, tried in metrics.items()
+        for name, weight in tried["weights"].items()
+    ]
+    return pd.DataFrame(rows, columns=["horizon", "candidate", "weight", "log_error"])
 
 
 def _backtest(periods: Periods) -> list[list[_Trial]]:

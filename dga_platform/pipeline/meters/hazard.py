@@ -6,17 +6,19 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.errors import UserError
-from dga_platform.meters.hazard import HazardModel, cut_off_for, train_hazard
+from dga_platform.meters.hazard import HazardModel, backtest_table, cut_off_for, train_hazard
 from dga_platform.meters.lives import Register
-from dga_platform.pipeline.meters.lives import stored_lives
-from dga_platform.pipeline.stage import Metadata, Run, stage
+from dga_platform.pipeline.meters.lives import LIVES, stored_lives
+from dga_platform.pipeline.stage import Metadata, Model, Run, stage
+from dga_platform.quality.suites import one_of
 from dga_platform.warehouse.registry import Trained, load_model
 from dga_platform.warehouse.tables.meter_lives import METER_FAILED_LIVES
 
 HAZARD = "meter_hazard"
+STORED_HAZARD = Model("meter_hazard_model", "The stored hazard model, for each month", backtest_table, stored_as=HAZARD)
 
 
-@stage(graph="meters", after=["meter_lives"])
+@stage(graph="meters", reads=LIVES, writes=[STORED_HAZARD])
 def meter_hazard(run: Run) -> Metadata:
     """The hazard by age, and the weights and errors that a backtest gives the rival forecasts. Trained each month."""
     register = cache(lambda: Register(stored_lives(run.workspace)))
@@ -26,11 +28,16 @@ def meter_hazard(run: Run) -> Metadata:
         lives = register().on(cut_off)
         assert lives is not None
         model, metrics = train_hazard(lives)
-        run.gate.expect("the hazard is positive and finite at every age", model.is_usable)
         return Trained(model.to_bytes(), metrics)
 
+    def check(content: bytes) -> None:
+        figures = pd.DataFrame({"is_usable": [HazardModel.from_bytes(content).is_usable]})
+        run.gate.require(HAZARD, figures, [one_of("every figure is positive and finite", "is_usable", [True])])
+
     cut_offs = dict.fromkeys(hazard_cut_offs(run).values())
-    versions = [run.model(HAZARD, each, settings, ("meters",), partial(train, each)).version for each in cut_offs]
+    versions = [
+        run.model(HAZARD, each, settings, ("meters",), partial(train, each), check=check).version for each in cut_offs
+    ]
     return {"model": versions[-1] if versions else "none"}
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dga_platform.meters.factors import is_excluded
 from dga_platform.pipeline.inputs.meter_import import newest_revision
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import in_order
 from dga_platform.warehouse import state
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.intake import IMPORTS
@@ -16,6 +16,7 @@ from dga_platform.warehouse.tables.meter_lives import METER_COHORTS, METER_FAILE
 from dga_platform.warehouse.tables.meters import METER_RECORDS, METERS
 from dga_platform.workspace import Workspace
 
+LIVES = (METER_COHORTS, METER_FAILED_LIVES)
 _METER = METERS.c
 _ALIKE = (_METER.manufacturer, _METER.batch, _METER.supply_office, _METER.in_service_from.label("started_on"))
 _ENDED_IN_FAILURE = _METER.failed_on.is_not(None) & (
@@ -26,17 +27,17 @@ _COHORTS = (
     .where(_METER.in_service_from.is_not(None), ~_ENDED_IN_FAILURE)
     .group_by(*_ALIKE, _METER.removed_on)
 )
-_IN_ORDER = Rule("a life ends after it starts", lambda rows: rows.started_on <= rows.ended_on)
+_IN_ORDER = in_order("a life ends after it starts", "started_on", "ended_on")
 
 
-@stage(graph="meters", after=["meter_records"], tables=[METER_COHORTS, METER_FAILED_LIVES])
+@stage(graph="meters", reads=[METERS, METER_RECORDS], writes=LIVES)
 def meter_lives(run: Run) -> Metadata:
     """When each meter's service began and ended, whether by failure, and when that became known."""
     with run.warehouse.write() as transaction:
         basis = json.dumps([newest_revision(transaction), run.settings.meters.excluded_faults])
         if state.get(transaction, "meter_lives_basis") == basis:
             return {"failures": "unchanged"}
-        for table in (METER_COHORTS, METER_FAILED_LIVES):
+        for table in LIVES:
             transaction.delete(table)
         transaction.execute(METER_COHORTS.insert().from_select(_COHORTS.selected_columns.keys(), _COHORTS))
         count = run.insert(transaction, METER_FAILED_LIVES, _failed_lives(run.workspace, transaction), [_IN_ORDER])
@@ -47,7 +48,7 @@ def meter_lives(run: Run) -> Metadata:
 def stored_lives(workspace: Workspace) -> pd.DataFrame:
     """The rows that a `Register` takes."""
     with workspace.warehouse.snapshot() as reader:
-        return _joined(*(reader.read(sa.select(table)) for table in (METER_COHORTS, METER_FAILED_LIVES)))
+        return _joined(*(reader.read(sa.select(table)) for table in LIVES))
 
 
 def current_lives(workspace: Workspace) -> pd.DataFrame:

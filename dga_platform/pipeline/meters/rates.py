@@ -6,16 +6,15 @@ import sqlalchemy as sa
 from dga_platform.meters.lives import UNNAMED, Register
 from dga_platform.meters.peers import Peers
 from dga_platform.meters.rates import recent_rates, survival
-from dga_platform.pipeline.meters.hazard import hazard_cut_offs, load_hazard
-from dga_platform.pipeline.meters.lives import stored_lives
+from dga_platform.pipeline.meters.hazard import STORED_HAZARD, hazard_cut_offs, load_hazard
+from dga_platform.pipeline.meters.lives import LIVES, stored_lives
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.quality.gate import Rule
+from dga_platform.quality.suites import in_order
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.meter_lives import (
     METER_EXPECTED_FAILURES,
     METER_FAILURE_FORECASTS,
     METER_FAILURE_RATES,
-    METER_FORECAST_ACCURACY,
     METER_REPLACEMENTS,
     METER_SURVIVAL,
 )
@@ -25,12 +24,12 @@ DAILY = (METER_EXPECTED_FAILURES, METER_FAILURE_FORECASTS)
 NEWEST_ONLY = (METER_FAILURE_RATES, METER_SURVIVAL, METER_REPLACEMENTS)
 REPLACEMENTS = 1_000
 RULES = (
-    Rule("no more meters fail than serve", lambda rows: rows.expected_failures <= rows.in_service),
-    Rule("a range's ends are in order", lambda rows: rows.p10_failures <= rows.p90_failures),
+    in_order("no more meters fail than serve", "expected_failures", "in_service"),
+    in_order("a range's ends are in order", "p10_failures", "p90_failures"),
 )
 
 
-@stage(graph="meters", after=["meter_hazard"], tables=[*DAILY, *NEWEST_ONLY, METER_FORECAST_ACCURACY])
+@stage(graph="meters", reads=[*LIVES, STORED_HAZARD, METERS], writes=[*DAILY, *NEWEST_ONLY])
 def meter_failure_rates(run: Run) -> Metadata:
     """Failure rates by batch and age, the failures expected in 90 days and a year, and the meters most at risk."""
     from dga_platform.meters.outlook import outlook, riskiest

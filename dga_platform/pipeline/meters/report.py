@@ -6,6 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.meters.batch_alarms import CAUSE
+from dga_platform.pipeline.meters.network import STORED_NETWORK
 from dga_platform.pipeline.progress import progress_of
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.report.meter_batches import BatchFindings
@@ -20,12 +21,21 @@ from dga_platform.workspace import Workspace
 
 @stage(
     graph="meters",
-    after=["meter_predictions", "meter_probabilities", "meter_causes", "meter_failure_rates", "meter_bad_batches"],
+    reads=[
+        *(
+            tables.METER_NETWORK_DAYS,
+            tables.METER_NETWORK_NODES,
+            tables.METER_FACTOR_INFORMATION,
+            tables.METER_STANDOUTS,
+        ),
+        *(tables.METER_FAILURES, tables.METER_RECORD_COUNTS, STORED_NETWORK),
+        *(lives.METER_EXPECTED_FAILURES, lives.METER_FAILURE_FORECASTS, lives.METER_SURVIVAL, lives.METER_REPLACEMENTS),
+        *(lives.METER_SUSPECT_BATCHES, lives.METER_COHORTS, lives.METER_FAILED_LIVES, ALARMS),
+    ],
 )
 def meter_report(run: Run) -> Metadata:
     """reports/meters.html for the newest day: bad batches, the failures to expect, the network and causes."""
     path = write_meter_report(run.workspace)
-    run.gate.expect("the page was written", path is not None and path.stat().st_size > 0)
     return {"path": str(path)}
 
 
@@ -35,7 +45,7 @@ def write_meter_report(workspace: Workspace) -> Path | None:
     from dga_platform.report.meters import PAGE, MeterFindings, meter_page
 
     with workspace.warehouse.snapshot() as reader:
-        day = progress_of(reader, "meter_predictions").through
+        day = progress_of(reader, "meter_network").through
         if day is None:
             return None
         days, failure = tables.METER_NETWORK_DAYS.c, tables.METER_FAILURES.c

@@ -11,7 +11,7 @@ from dga_platform.errors import UserError
 from dga_platform.meters import batch_alarms
 from dga_platform.monitoring.rules import ACT
 from dga_platform.pipeline.notices.journal import append
-from dga_platform.pipeline.progress import judged_days, published_days
+from dga_platform.pipeline.progress import finished_days, judged_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.alarm_journal import RAISES
 from dga_platform.pipeline.transformers.clearing import clear_unit, is_at_act
@@ -49,9 +49,7 @@ def answer_alarm(
         raised = (entry.subject == unit_id, entry.cause == alarm.cause, entry.event.in_(RAISES))
         is_of_batch = alarm.cause == batch_alarms.CAUSE
         days = (
-            published_days(transaction, "meter_bad_batches", "meters").index
-            if is_of_batch
-            else judged_days(transaction)
+            finished_days(transaction, "meter_bad_batches", "meters").index if is_of_batch else judged_days(transaction)
         )
         said = {
             "event": answer,

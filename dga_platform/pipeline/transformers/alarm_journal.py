@@ -51,7 +51,8 @@ def journal_alarms(
     since = ALARM_UPDATES.c.day > pd.Timestamp(looked_on).date() if looked_on else sa.true()
     own = of_graph(ALARM_UPDATES.c.cause, of_batches=of_batches)
     updates = transaction.read(sa.select(ALARM_UPDATES).where(own, since).order_by(ALARM_UPDATES.c.day))
-    entries = alarm_entries(_shown(transaction, of_batches), updates, _as_of(transaction, day, of_batches), day)
+    now = open_episodes(transaction, of_batches=True) if of_batches else _as_of(transaction, day)
+    entries = alarm_entries(_shown(transaction, of_batches), updates, now, day)
     is_live = state.get(transaction, live_key) is not None
     for entry in entries:
         is_urgent = entry.get("severity") == ACT and entry["day"] >= yesterday
@@ -63,9 +64,9 @@ def journal_alarms(
     return len(entries)
 
 
-def _as_of(reader: Reader, day: pd.Timestamp, of_batches: bool) -> pd.DataFrame:
+def _as_of(reader: Reader, day: pd.Timestamp) -> pd.DataFrame:
     """The open alarms with the day's own figures, where a rule for their severity is met on it."""
-    episodes = open_episodes(reader, of_batches=of_batches).set_index([*ALARM, "severity"])
+    episodes = open_episodes(reader).set_index([*ALARM, "severity"])
     today = reader.read(sa.select(ALARM_CONDITIONS).where(ALARM_CONDITIONS.c.day == day.date()))
     today = today.set_index([*ALARM, "severity"]).reindex(episodes.index)
     return today[["excess", "message", "rose_on"]].combine_first(episodes).reset_index()

@@ -1,6 +1,6 @@
 """The bad-batch test on simulated fleets of 1,500 batches: false alarms in a year, and days to flag a bad batch.
 
-python benchmarks/meters_bad_batches.py [--fleets 2]
+python benchmarks/meters_bad_batches.py [--fleets 2] [--every 1] [--faults 11]
 """
 
 import argparse
@@ -35,18 +35,22 @@ def alike_batches(sound: pd.DataFrame, seed: int) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fleets", type=int, default=2)
-    for seed in range(parser.parse_args().fleets):
+    parser.add_argument("--every", type=int, default=1, help="days between the tests for false alarms")
+    parser.add_argument("--faults", type=int, default=len(FAULTS) - 1, help="bad batches, each with another fault")
+    options = parser.parse_args()
+    days = pd.date_range(end=LAST, periods=365)[:: options.every]
+    for seed in range(options.fleets):
         sound = simulate_meters(METERS, LAST, seed, defect_share=0)
         for label, fleet in (("batches differ", sound), ("batches alike", alike_batches(sound, seed))):
             register = register_of(fleet)
-            flagged = pd.concat(standing_out(register, day) for day in pd.date_range(end=LAST, periods=365))
-            print(f"fleet {seed}, {label}: {flagged.batch.nunique()} false alarms in 365 daily tests", flush=True)
+            flagged = pd.concat(standing_out(register, day) for day in days)
+            print(f"fleet {seed}, {label}: {flagged.batch.nunique()} false alarms in a year of {len(days)} tests", flush=True)
         for label, fleet in (
             ("among all", sound),
             ("the only young one", sound[sound.installed_on < LAST - 730 * DAY]),
         ):
             waits, named, start = [], 0, LAST - 80 * DAY
-            for number, (_, fault, *_) in enumerate(FAULTS[:-1]):
+            for number, (_, fault, *_) in enumerate(FAULTS[: options.faults]):
                 register = register_of(fleet, simulate_bad_batch(start, LAST, 100 * seed + number, "bad", fault))
                 for wait in range(1, 81):
                     if len(found := standing_out(register, start + wait * DAY).query("batch == 'bad'")):

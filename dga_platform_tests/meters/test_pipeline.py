@@ -130,7 +130,8 @@ def test_undo_keeps_what_later_files_said_and_a_repeat_changes_nothing(workspace
 def test_rows_and_files_without_a_meter_are_refused(workspace, load):
     load(FLEET[:3].assign(meter_id=["a", None, "c"]))
     assert list(read(workspace, REJECTED_ROWS).reason) == ["no meter_id"]
-    assert "0 added" in load(FLEET[:3].assign(meter_id=None))
+    with pytest.raises(Exception, match="none of its 3 rows can be read"):
+        load(FLEET[:3].assign(meter_id=None))
     with pytest.raises(Exception, match="no meter_id column"):
         load(FLEET[:3].rename(columns={"meter_id": "Zähler"}))
 

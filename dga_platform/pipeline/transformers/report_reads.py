@@ -9,6 +9,7 @@ from dga_platform.gases import ppm_columns
 from dga_platform.monitoring.rules import ACT
 from dga_platform.pipeline.progress import finished_days, judged_days
 from dga_platform.pipeline.stage import DAY
+from dga_platform.pipeline.transformers.alarm_journal import of_graph
 from dga_platform.pipeline.transformers.history import rows_of
 from dga_platform.pipeline.transformers.story_reads import read_events, read_journal, same
 from dga_platform.report.content import Edition, Period, UnitSeries
@@ -95,6 +96,8 @@ def read_period(
         earlier=before.merge(acts, how="outer"),
         samples=reader.read(sa.select(sample.unit_id, sample.day).where(sample.day.between(first.date(), last.date()))),
         events=events[events.day >= first],
-        journal=read_journal(reader, workspace, last, JOURNAL.c.event.in_([*RAISES, *ANSWERS, "closed"])),
+        journal=read_journal(
+            reader, workspace, last, JOURNAL.c.event.in_([*RAISES, *ANSWERS, "closed"]), of_graph(JOURNAL.c.cause)
+        ),
         until=workspace.start_of(last + DAY) if is_past else pd.Timestamp.now("UTC").tz_localize(None),
     )

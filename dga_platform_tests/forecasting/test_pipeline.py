@@ -12,7 +12,7 @@ from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform.forecasting.unit_lstm import UnitLstm
 from dga_platform.gases import ppm_columns
 from dga_platform.intake.settings import ReadOptions
-from dga_platform.orchestration.tuning import tuning_job
+from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.gate import BrokenStage
 from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.pipeline.transformers import forecasts as stages
@@ -81,7 +81,7 @@ def test_accuracy_is_scored_as_the_days_arrive(make_workspace, database_url):
 def test_crossed_quantiles_are_not_published(make_workspace, monkeypatch):
     workspace, real = imported(make_workspace(SIMPLE)), stages.issue
     monkeypatch.setattr(stages, "issue", lambda *given: [each.assign(p90_ppm=0.0) for each in real(*given)])
-    with pytest.raises(BrokenStage, match="quantiles are in order"):
+    with pytest.raises(BrokenStage, match="p50_ppm is at most p90_ppm"):
         run_stages(workspace, "2024-07-18", until="forecasts")
     assert read(workspace, tables.FORECASTS).empty
 
@@ -100,7 +100,7 @@ def test_tuning_resumes_and_gives_the_same_on_dask(make_workspace, tiny):
     ) as cluster:
         spread = cleaned(make_workspace(f'dask_scheduler = "{cluster.scheduler_address}"'), units=1)
         config = {"ops": {"search_hyperparameters": {"config": {"gases": ["h2"], "trials": 4}}}}
-        assert tuning_job.execute_in_process(config).success
+        assert definitions().resolve_job_def("tuning_job").execute_in_process(config).success
     pd.testing.assert_frame_equal(*(t.drop(columns="seconds") for t in (read(spread, tables.TUNING_TRIALS), resumed)))
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.transformers.alarm_journal import of_graph
 from dga_platform.pipeline.transformers.listings import require_ranking, unit_named
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.report.content import LAB_QUANTITIES, UnitRecords

@@ -6,6 +6,7 @@ import pytest
 from dga_platform.errors import UserError
 from dga_platform.gases import ppm_columns
 from dga_platform.pipeline import plan
+from dga_platform.pipeline.repair import repair
 from dga_platform.simulation.fleet import simulate_fleet
 from dga_platform.workspace import Workspace
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, load, monitor, results, rows
@@ -53,13 +54,13 @@ def test_late_data_redoes_its_days_and_keeps_what_was_reported(make_workspace):
     for workspace, held in [(late, readings[readings.index > 3]), (on_time, readings)]:
         load(workspace, "readings", held, monitor("b"))
         run_stages(workspace, LAST - 5 * DAY, LAST)
-    assert plan.stale_spans(late, "transformers") == []
+    assert plan.stale_days(late, "transformers").empty
     load(late, "readings", readings)
-    assert plan.stale_spans(late, "transformers") == [(LAST - 2 * DAY, LAST)]
+    assert plan.spans_of(plan.stale_days(late, "transformers")) == [(LAST - 2 * DAY, LAST)]
     run_stages(late, LAST)
-    assert plan.requested_spans(late, "transformers", None, None) == [(LAST - 2 * DAY, LAST)]
-    run_stages(late, LAST - 2 * DAY, LAST)
-    assert plan.stale_spans(late, "transformers") == []
+    assert list(plan.stale_days(late, "transformers")) == [LAST - 2 * DAY, LAST - DAY]
+    repair(late, "transformers")
+    assert plan.stale_days(late, "transformers").empty
     assert_same(results(late), results(on_time))
     assert rows(late, "diagnosis_revisions").status.fillna(0).tolist() == [1, 1, 0]
 
@@ -102,7 +103,7 @@ def test_the_days_that_a_command_or_a_tick_asks_for(make_workspace):
     assert asked() == [(LAST, LAST)]
     run_stages(workspace, LAST - 3 * DAY)
     assert asked() == plan.scheduled_spans(workspace, "transformers", LAST) == [(LAST - 2 * DAY, LAST)]
-    assert plan.scheduled_spans(workspace, "transformers", LAST + 700 * DAY) == [(LAST + 335 * DAY, LAST + 700 * DAY)]
+    assert plan.scheduled_spans(workspace, "transformers", LAST + 300 * DAY) == [(LAST - 2 * DAY, LAST + 300 * DAY)]
     for first, last in [(LAST, LAST - DAY), (pd.Timestamp("1999-12-31"), LAST), (LAST, workspace.today() + DAY)]:
         with pytest.raises(UserError):
             asked(first, last)

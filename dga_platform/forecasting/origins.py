@@ -10,7 +10,7 @@ import pandas as pd
 from dga_platform.forecasting.features import Features, describe
 from dga_platform.forecasting.windows import HORIZONS, completed, newest, windows, with_total
 from dga_platform.series.history import Panel
-from dga_platform.units import transformer_of
+from dga_platform.units import family_of
 
 ORIGINS_PER_PASS = 96  # few enough for the windows to stay in the processor's cache
 FEWEST_DAYS = 14  # a series with less history is left to the simple model
@@ -114,7 +114,7 @@ def measured_days(panel: Panel) -> np.ndarray:
 
 def transformers(panel: Panel) -> np.ndarray:
     """A number for each unit, shared by sister phases."""
-    return pd.factorize(np.array([transformer_of(name) for name in panel.unit_ids]), sort=True)[0]
+    return pd.factorize(np.array([family_of(name) for name in panel.unit_ids]), sort=True)[0]
 
 
 def in_ppm(origins: Origins, change: np.ndarray) -> np.ndarray:

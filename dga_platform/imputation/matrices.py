@@ -9,7 +9,7 @@ import numpy as np
 from dga_platform.imputation.gaps import SETTLING_DAYS, WINDOW_DAYS, Gap
 from dga_platform.imputation.temporal import Effort
 from dga_platform.series.history import Panel
-from dga_platform.units import transformer_of
+from dga_platform.units import family_of
 
 # How the columns move together is slow to learn, and worth it only when some of them span a gap of several days.
 QUICK = Effort(rows=96, slow_factors=3, fast_factors=2, burn_in=8, sweeps=24)
@@ -47,11 +47,11 @@ class Matrix:
 def matrices_for(panel: Panel, gaps: Iterable[Gap]) -> Iterator[Matrix]:
     families = defaultdict(list)
     for unit, unit_id in sorted(enumerate(panel.unit_ids), key=lambda pair: pair[1]):
-        families[transformer_of(unit_id)].append(unit)
+        families[family_of(unit_id)].append(unit)
     for gap in gaps:
         own, lost = _baseline(panel, gap.unit, gap), list(gap.gases)
         helpers = [column for column in np.delete(own, lost, axis=1).T if _spans(column, gap)]
-        others = (unit for unit in families[transformer_of(panel.unit_ids[gap.unit])] if unit != gap.unit)
+        others = (unit for unit in families[family_of(panel.unit_ids[gap.unit])] if unit != gap.unit)
         sisters = [
             _baseline(panel, unit, gap)
             for unit in others

@@ -11,7 +11,7 @@ from dga_platform.gases import GASES
 from dga_platform.imputation.filling import fill_panel
 from dga_platform.imputation.rivals import RIVALS, STRAIGHT_LINE, Fill
 from dga_platform.series.history import Panel
-from dga_platform.units import transformer_of
+from dga_platform.units import family_of
 
 TEMPORAL = "temporal BPMF"
 
@@ -40,7 +40,7 @@ def hide(panel: Panel, cuts: Iterable[Cut], turn: int = 0) -> tuple[Panel, dict[
 
     `turn` picks the gas and the phase that are lost.
     """
-    family = pd.Series(pd.factorize(pd.Index(panel.unit_ids).map(transformer_of), sort=True)[0])
+    family = pd.Series(pd.factorize(pd.Index(panel.unit_ids).map(family_of), sort=True)[0])
     phases = family.map(family.value_counts())
     lost_phase = ((family.groupby(family).cumcount() == turn % phases) & (phases > 1)).to_numpy()
     lost_gas = (family.to_numpy()[:, None] + turn) % len(GASES) == np.arange(len(GASES))

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from dga_platform.events import RETIRED
 from dga_platform.monitoring.conditions import REVIEWED
 from dga_platform.monitoring.rules import ACETYLENE, ACT, GASSING, HIGH_GAS, WATCH
 
@@ -50,8 +51,8 @@ def alarm_updates(
             day_before = day
         for unit_id in sorted({*today, *(name for name, own in episodes.items() if own)}):
             own, found = episodes.setdefault(unit_id, {}), today.get(unit_id, {})
-            if REVIEWED in found:
-                _stop_lingering(own)
+            if REVIEWED in found or RETIRED in found:
+                _stop_lingering(own, monitors_too=RETIRED in found)
             if day >= days[0]:
                 updates += [(unit_id, *update) for update in (*_wane(own, found, day), *_raise(own, found, day))]
             _remember(own, found, day)
@@ -68,9 +69,9 @@ def _cut_off(episodes: dict[str, dict[str, _Episode]], day: pd.Timestamp) -> lis
     return closings
 
 
-def _stop_lingering(episodes: dict[str, _Episode]) -> None:
+def _stop_lingering(episodes: dict[str, _Episode], monitors_too: bool) -> None:
     for cause, episode in episodes.items():
-        if not cause.startswith("monitor"):
+        if monitors_too or not cause.startswith("monitor"):
             episode.open_until = episode.act_until = NEVER
 
 

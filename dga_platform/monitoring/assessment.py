@@ -8,18 +8,22 @@ import pandas as pd
 
 from dga_platform.events import TREATMENTS
 from dga_platform.monitoring import holds
-from dga_platform.monitoring.conditions import alarm_conditions
+from dga_platform.monitoring.alarms import MEMORY_DAYS
+from dga_platform.monitoring.composite import composite_alarms
+from dga_platform.monitoring.conditions import alarm_conditions, retirements
+from dga_platform.monitoring.gas_limits import EQUIPMENT_FACTS, with_equipment_facts
 from dga_platform.monitoring.health import SCATTERED, monitor_states
 from dga_platform.monitoring.lab_evidence import lab_evidence
 from dga_platform.monitoring.lab_history import LabHistories, LabRecord
 from dga_platform.monitoring.monitor_evidence import MonitorRecord, monitor_evidence
+from dga_platform.monitoring.oil_condition import OilRecord, oil_alarms
 from dga_platform.monitoring.rules import ROUTINE, judge
+from dga_platform.monitoring.service import age_years, retired_on
 from dga_platform.monitoring.settings import WarningSettings
 from dga_platform.monitoring.standards_beside import Readings, lab_readings, standards_verdicts
 from dga_platform.monitoring.verdicts import deciding_gases, unit_verdicts, worded
 from dga_platform.standards.indicators import TAP_CHANGER_GAS
 from dga_platform.standards.settings import LimitSettings
-from dga_platform.standards.trends import YEAR_DAYS
 
 KEY = ["day", "unit_id"]
 
@@ -37,6 +41,9 @@ class Inputs:
     before_interruptions: list[tuple[MonitorRecord, pd.DataFrame]]  # each with the units and days that it serves
     lab: LabRecord
     reviews: pd.DataFrame  # repairs and clearings: unit_id, day, and the day `through` which they deal with the gas
+    events: pd.DataFrame  # all of them: unit_id, day, event
+    oil_results: pd.DataFrame  # as in an OilRecord
+    composite: pd.DataFrame  # unit_id, day, value
     limits: LimitSettings
     warning: WarningSettings
 
@@ -55,6 +62,7 @@ class _Judged(NamedTuple):
     findings: pd.DataFrame
     states: pd.DataFrame
     readings: list[Readings]
+    lately_retired: pd.DataFrame
 
 
 def assess(inputs: Inputs) -> Assessment:
@@ -67,6 +75,13 @@ def assess(inputs: Inputs) -> Assessment:
     may_leak = pd.MultiIndex.from_frame(verdicts[KEY]).isin(leaks) & (verdicts.status > ROUTINE)
     verdicts.loc[may_leak, "reason"] += " Acetylene is over twice the hydrogen, so it may come from the tap changer."
     conditions = alarm_conditions(judged.findings, judged.states, inputs.reviews.merge(judged.states[KEY]))
+    oil, units = OilRecord(inputs.oil_results, inputs.events), inputs.units.set_index("unit_id")
+    others = [
+        oil_alarms(oil, units, judged.states, inputs.limits),
+        composite_alarms(inputs.composite, inputs.lab.samples, judged.states, inputs.limits),
+        retirements(judged.lately_retired),
+    ]
+    conditions = pd.concat([conditions, *filter(len, others)], ignore_index=True)
     return Assessment(verdicts, _gas_rows(judged.gases), methods, conditions, judged.states)
 
 
@@ -75,15 +90,16 @@ def verdicts_only(inputs: Inputs) -> pd.DataFrame:
 
 
 def _judge(inputs: Inputs) -> _Judged:
-    units = inputs.units.set_index("unit_id")
-    units = units.assign(is_mineral=units.fluid.isna() | (units.fluid == "mineral"))
+    units = with_equipment_facts(inputs.units.set_index("unit_id"))
 
     def as_cases(rows: pd.DataFrame) -> pd.DataFrame:
         cases = rows.join(units, on="unit_id")
-        return cases.assign(age_years=(cases.day - cases.commissioned_on).dt.days / YEAR_DAYS)
+        return cases.assign(age_years=age_years(cases, inputs.events))
 
     states = monitor_states(list(units.index), inputs.days, inputs.monitors.days, inputs.flags, inputs.failed_polls)
-    states = states[states.day >= as_cases(states).known_from].reset_index(drop=True)
+    days_retired = (states.day - retired_on(states, inputs.events)).dt.days
+    lately_retired = states.loc[days_retired <= MEMORY_DAYS, KEY]
+    states = states[(states.day >= as_cases(states).known_from) & days_retired.isna()].reset_index(drop=True)
     cases = as_cases(states[[*KEY, "patience"]])
     monitored = states.index[states.last_reading_on.notna()]
     monitor = monitor_evidence(inputs.monitors, cases.loc[monitored], inputs.reviews, inputs.limits, inputs.warning)
@@ -96,7 +112,7 @@ def _judge(inputs: Inputs) -> _Judged:
     by_monitor, by_monitor_earlier = judge(monitor.gases), judge(pd.concat([monitor.gases[:0], *earlier]))
 
     histories = LabHistories(inputs.lab, inputs.reviews, states)
-    lab = lab_evidence(histories, units, inputs.limits)
+    lab = lab_evidence(histories, units, inputs.events, inputs.limits)
     by_lab = judge(lab.gases)
     parts = [
         by_monitor.assign(is_held=False, is_lapsed=False),
@@ -104,12 +120,13 @@ def _judge(inputs: Inputs) -> _Judged:
         holds.lab_findings(by_lab, histories.asked),
     ]
     everything = pd.concat(parts, ignore_index=True)
+    everything = everything[pd.MultiIndex.from_frame(everything[KEY]).isin(pd.MultiIndex.from_frame(states[KEY]))]
     findings = worded(holds.still_standing(everything, pd.concat([by_monitor, by_monitor_earlier]), inputs.reviews))
 
-    situations = _situations(inputs, states, histories).assign(watched_from=cases.watched_from)
+    situations = _situations(inputs, states, histories).join(cases[["watched_from", *EQUIPMENT_FACTS]])
     gases = deciding_gases(findings, situations)
     readings = [monitor.readings, lab_readings(histories, lab.increment, cases)]
-    return _Judged(unit_verdicts(gases, situations), gases, findings, states, readings)
+    return _Judged(unit_verdicts(gases, situations), gases, findings, states, readings, lately_retired)
 
 
 def _situations(inputs: Inputs, states: pd.DataFrame, lab: LabHistories) -> pd.DataFrame:

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dga_platform.monitoring.rules import ACETYLENE, CARBON_OXIDES, GASSING, HIGH_GAS, WATCH, of_rule
+from dga_platform.events import RETIRED
+from dga_platform.monitoring.rules import ACETYLENE, CARBON_OXIDES, GASSING, HIGH_GAS, TAP_CHANGER, WATCH, of_rule
 
 KEY = ["day", "unit_id"]
 REVIEWED = "reviewed"
@@ -36,6 +37,11 @@ def alarm_conditions(findings: pd.DataFrame, states: pd.DataFrame, reviews: pd.D
     ).reset_index()
 
 
+def retirements(retired: pd.DataFrame) -> pd.DataFrame:
+    """For units and days out of service: every alarm closes at once."""
+    return retired[KEY].assign(cause=RETIRED, severity=HOLDING, excess=0.0, lingers_days=0)
+
+
 def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
     gas = findings.assign(cause=of_rule(findings.finding, "alarm")).dropna(subset="cause")
     is_jump = of_rule(gas.finding, "compares") == "jump"
@@ -47,6 +53,7 @@ def _by_rules(findings: pd.DataFrame) -> pd.DataFrame:
     )
     joins_arc = (gas.cause == GASSING) & (gassing < OUTGROWS_AN_ARC * arcing)
     excess = (gas.ppm.mask(is_jump, gas.jump_ppm) / gas.upper_ppm.clip(lower=0.1)).fillna(gassing)
+    excess = excess.mask(gas.switches_in_oil, gas.severity)
     is_lasting = gas.by_monitor & ~gas.is_held & ~gas.is_lapsed & ~is_jump & ~(gas.is_rising & (gas.rise_days <= 1))
     is_lasting &= ~((of_rule(gas.finding, "compares") == "onset") & gas.onset_is_brief)
     return gas.assign(
@@ -65,11 +72,12 @@ def _by_hysteresis(findings: pd.DataFrame) -> pd.DataFrame:
         ((gas.gassing > RISE_HOLDS) & ~gas.is_slow) | (gas.onset_strength > RISE_HOLDS),
         gas.severity > LEVEL_HOLDS,
     )
-    others = gas.is_fault_gas & ~gas.is_acetylene
+    others = gas.is_fault_gas & ~gas.is_acetylene & ~gas.switches_in_oil
     holds = {
         ACETYLENE: gas.is_acetylene & (still_rising | still_high),
         GASSING: others & still_rising,
         HIGH_GAS: others & still_high,
+        TAP_CHANGER: gas.switches_in_oil & (gas.ratio > LEVEL_HOLDS * gas.watch_ratio),
         CARBON_OXIDES: gas.is_carbon_oxide & (gas.ppm > LEVEL_HOLDS * gas.lower_ppm),
     }
     found = pd.concat(gas.loc[which, KEY].assign(cause=cause) for cause, which in holds.items())

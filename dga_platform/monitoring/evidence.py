@@ -17,6 +17,11 @@ FIGURES = (
     "lower_ppm",  # the lower level limit
     "upper_ppm",  # the upper one
     "serious_ppm",  # a level that nobody would ignore
+    "usual_ppm",  # what this fluid makes when it is sound
+    "ratio",  # C2H4/C2H2, on ethylene's row once there is enough of it
+    "usual_ratio",  # its median in the unit's own past
+    "watch_ratio",
+    "act_ratio",
     "detection_ppm",  # the least that the instrument tells from nothing
     "rise_ppm",  # the rise that counts most
     "rise_days",  # the days that it took
@@ -45,10 +50,16 @@ FACTS = (
     "is_stray",  # the mix is that of stray gassing
     "is_suspect",  # the lab sample is flagged
     "shares_tap_changer_oil",
+    "lacks_ratio",  # ethylene or acetylene was not measured
+    "lower_is_own",  # which limits are the kind's or the fluid's
+    "upper_is_own",
     "lower_is_users",  # which limits come from dga.toml
     "upper_is_users",
     "rise_limit_is_users",
+    "ratio_is_users",
 )
+# Switching in oil makes any amount of gas, so there these say nothing.
+OF_AMOUNTS = ["lower_ppm", "upper_ppm", "rise_ppm", "rise_days", "rise_limit_ppm", "jump_ppm", "onset_strength"]
 
 
 def evidence_frame(cases: pd.DataFrame, **values: np.ndarray) -> pd.DataFrame:
@@ -60,10 +71,13 @@ def evidence_frame(cases: pd.DataFrame, **values: np.ndarray) -> pd.DataFrame:
         dict.fromkeys(FIGURES, np.nan)
         | dict.fromkeys(FACTS, False)
         | dict.fromkeys(ONSET_DAYS, np.datetime64("NaT", "us"))
+        | {"zone": "N"}  # in Duval's triangle 2
         | given
     )
-    found = pd.DataFrame({"gas": pd.array(GASES, "str").take(gas), **columns})
-    return with_comparisons(pd.concat([cases.iloc[case].reset_index(drop=True), found], axis=1))
+    found = pd.DataFrame({"gas": pd.array(GASES, "str").take(gas), "case": case, **columns})
+    found = pd.concat([cases.iloc[case].reset_index(drop=True), found], axis=1)
+    found.loc[found.switches_in_oil, OF_AMOUNTS] = np.nan
+    return with_comparisons(found)
 
 
 def mixes(total: np.ndarray, increment: np.ndarray) -> dict[str, np.ndarray]:
@@ -82,15 +96,16 @@ def with_comparisons(gas: pd.DataFrame) -> pd.DataFrame:
         by_lab=gas.source == "lab",
         is_acetylene=gas.gas == "c2h2",
         is_ethane=gas.gas == "c2h6",
+        is_ethylene=gas.gas == "c2h4",
         is_key_gas=gas.gas.isin(KEY_GASES),
         is_fault_gas=gas.gas.isin(FAULT_GASES),
         is_carbon_oxide=gas.gas.isin(CARBON_OXIDES),
         over_lower=gas.ppm > gas.lower_ppm,
         over_upper=gas.ppm > gas.upper_ppm,
-        has_no_limits=gas.upper_ppm.isna(),
         is_rising=gas.rise_ppm > gas.rise_limit_ppm,
         has_jumped=gas.jump_ppm.notna(),
         has_onset=gas.onset_strength > 1,
         gassing=np.fmax(gas.rise_ppm / gas.rise_limit_ppm, gas.onset_strength).clip(lower=0),
-        severity=gas.ppm / gas.upper_ppm.clip(lower=0.1),
+        severity=(gas.ppm / gas.upper_ppm.clip(lower=0.1)).mask(gas.switches_in_oil, gas.ratio / gas.act_ratio),
+        is_unit_rising=(gas.rise_ppm > gas.rise_limit_ppm).groupby(gas.case).transform("any").astype(bool),
     )

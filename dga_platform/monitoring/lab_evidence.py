@@ -8,14 +8,15 @@ import pandas as pd
 from dga_platform.arrays import nan_median
 from dga_platform.gases import FAULT_GASES, is_gas, of_gas
 from dga_platform.monitoring.evidence import KEY_GASES, evidence_frame, mixes
-from dga_platform.monitoring.gas_limits import level_limits, likely_limits
+from dga_platform.monitoring.gas_limits import EQUIPMENT_FACTS, level_limits, likely_limits
 from dga_platform.monitoring.lab_history import Earlier, LabHistories
 from dga_platform.monitoring.lab_rates import LONG_RUN_DAYS, long_run_rate
+from dga_platform.monitoring.service import age_years
+from dga_platform.monitoring.tap_changers import switching_evidence
 from dga_platform.series.days import day_numbers, numbered_days
 from dga_platform.series.lab_error import error_of_change, scatter_of_change
 from dga_platform.series.lab_samples import AIR_COLUMNS
 from dga_platform.standards.settings import LimitSettings
-from dga_platform.standards.trends import YEAR_DAYS
 
 # A gas has settled when two samples, over this long, are within this share of its serious level of where it was.
 SETTLING_DAYS, SETTLED_WITHIN = 180, 0.25
@@ -44,10 +45,10 @@ class LabEvidence(NamedTuple):
     increment: np.ndarray  # [samples, gases]
 
 
-def lab_evidence(lab: LabHistories, units: pd.DataFrame, overrides: LimitSettings) -> LabEvidence:
+def lab_evidence(lab: LabHistories, units: pd.DataFrame, events: pd.DataFrame, overrides: LimitSettings) -> LabEvidence:
     """`units` has the registry's entries, by unit_id."""
     cases = lab.samples.join(units, on="unit_id")
-    cases["age_years"] = (cases.day - cases.commissioned_on).dt.days / YEAR_DAYS
+    cases["age_years"] = age_years(cases, events)
     cases[AIR_COLUMNS] = _usual_air(lab)
     limits = likely_limits(cases, overrides)
     levels, detection = level_limits(cases, limits), limits.lab_detection
@@ -61,12 +62,13 @@ def lab_evidence(lab: LabHistories, units: pd.DataFrame, overrides: LimitSetting
     rise = _rise(ppm, since_review, is_settled, np.fmax(limits.ieee_table_3, detection), detection, serious)
     increment = _increment(ppm, rise, detection)
     long_run = long_run_rate(lab, detection)
-    facts = ["history", "unit_id", "day", "is_mineral", "treated_on", "lost_gas_on", "present_baseline_from"]
+    facts = ["history", "unit_id", "day", *EQUIPMENT_FACTS, "treated_on", "lost_gas_on", "present_baseline_from"]
     gases = evidence_frame(
         cases[facts].assign(source="lab", sampled_on=cases.day),
         ppm=ppm,
         sustained_ppm=_sustained(lab),
         **levels,
+        **switching_evidence(ppm, earlier.values, limits, detection),
         detection_ppm=detection,
         rise_ppm=rise.ppm,
         rise_days=rise.days,

@@ -9,7 +9,7 @@ import pandas as pd
 from dga_platform.arrays import nan_median
 from dga_platform.gases import FAULT_GASES, GASES, is_gas, of_gas
 from dga_platform.monitoring.evidence import KEY_GASES, evidence_frame, mixes
-from dga_platform.monitoring.gas_limits import ACETYLENE_ALLOWANCE, level_limits, likely_limits
+from dga_platform.monitoring.gas_limits import ACETYLENE_ALLOWANCE, EQUIPMENT_FACTS, level_limits, likely_limits
 from dga_platform.monitoring.monitor_trends import (
     DAY,
     HALF_YEAR,
@@ -24,13 +24,14 @@ from dga_platform.monitoring.monitor_trends import (
 from dga_platform.monitoring.onset_evidence import onset_evidence
 from dga_platform.monitoring.settings import WarningSettings
 from dga_platform.monitoring.standards_beside import Readings
+from dga_platform.monitoring.tap_changers import switching_evidence
 from dga_platform.series.days import day_numbers, numbered_days
 from dga_platform.series.history import History
 from dga_platform.series.onset import Watched, score_for
 from dga_platform.standards.limits import Limits
 from dga_platform.standards.settings import LimitSettings
 from dga_platform.standards.trends import monthly_medians
-from dga_platform.units import transformer_of
+from dga_platform.units import family_of
 
 KEY = ["day", "unit_id"]
 # By the days that a rise took: the share of IEEE's Table 3, and of the level it left, that it must pass.
@@ -95,10 +96,11 @@ def monitor_evidence(
     # Acetylene within a monitor's wander must not name a discharge.
     is_wander = is_gas("c2h2") & ~(ppm > levels["lower_ppm"]) & ~is_rising & np.isnan(jump)
     gases = evidence_frame(
-        cases[[*KEY, "is_mineral"]].assign(source="monitor"),
+        cases[[*KEY, *EQUIPMENT_FACTS]].assign(source="monitor"),
         ppm=ppm,
         sustained_ppm=ppm,
         **levels,
+        **switching_evidence(trends.level, trends.earlier[:, [MONTH, HALF_YEAR]], limits, limits.monitor_detection),
         **onset.values,
         detection_ppm=limits.monitor_detection,
         sampled_on=numbered_days(day_numbers(cases.day)[:, None] - trends.age_days),
@@ -129,7 +131,7 @@ def _days_of(
 ) -> tuple[MonitorDays, pd.DataFrame, Watched, np.ndarray]:
     """Then the cases with their oxygen and nitrogen, and the cases with their sisters and each case's row there."""
     units, parts, watched, own_rows = pd.Index(record.history.unit_ids), [], [], []
-    transformer, rows_so_far = pd.factorize(units.map(transformer_of))[0], 0
+    transformer, rows_so_far = pd.factorize(units.map(family_of))[0], 0
     for day, own in cases.groupby("day").unit_id if len(cases) else [(pd.Timestamp(0), cases.unit_id)]:
         panel, at = record.history.panel(day, MONITOR_DAYS), units.get_indexer(own)
         parts.append([each[at] for each in (panel.ppm, panel.latest, panel.counts, panel.restarts, panel.oxygen)])

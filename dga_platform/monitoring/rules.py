@@ -11,15 +11,19 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from dga_platform.equipment import TANKS
+from dga_platform.fluids import AS_MINERAL
 from dga_platform.gases import GAS_NAMES
 
 NO_DATA, ROUTINE, WATCH, ACT = None, 1, 2, 3
 ACETYLENE, GASSING, HIGH_GAS, CARBON_OXIDES = "acetylene", "gassing", "high gas", "carbon oxides"
-STRAY_GASSING = "stray gassing"
+STRAY_GASSING, TAP_CHANGER = "stray gassing", "tap changer"
 
 # As multiples of the gas's serious level. Hydrogen and methane need more, since sound oil gives them off too.
 SERIOUS_RISE = {"h2": 1, "ch4": 0.7, "c2h4": 0.5}
 VERY_HIGH = 2
+# As multiples of a tap changer's own usual C2H4/C2H2.
+RATIO_GREW, RATIO_DOUBLED = 1.5, 2
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Rule:
     sample_every: int  # days from one lab sample to the next
     sample_within: int | None = None  # days to the first, when a monitor meets the rule
     alarm: str | None = None
-    compares: Literal["level", "rise", "jump", "onset"] = "level"
+    compares: Literal["level", "rise", "jump", "onset", "ratio"] = "level"
     is_urgent: bool = False  # gas is being made now, so the unit ranks before others of its status
 
 
@@ -45,6 +49,7 @@ ROSE = "{gas} rose {rise} ppm in {span} to {ppm} ppm, {against}"
 JUMPED = "{gas} jumped from {jumped_from} to {jump} ppm in the newest reading"
 BEGAN = "{gas} has risen to {ppm} ppm, beyond this unit's own noise"
 IS_AT = "{gas} is {ppm} ppm, {against}"
+RATIO_IS = "ethylene is {ratio} times the acetylene{usually}, in zone {zone} of Duval's triangle 2"
 TAKE_OUT = "Tell the control room now, and consider taking the unit out of service."
 INSPECT = "Consider less load, and plan an inspection."
 FIND_SOURCE = "Find where the gas came from."
@@ -55,12 +60,25 @@ CHECK_PAPER = "Keep in service. Check the cooling, and test the oil for furans."
 
 GAS_RULES = (
     Rule(
+        "hot contacts",
+        ACT,
+        "In a tap changer that switches in oil, ethylene is over its serious level and C2H4/C2H2 over the limit for "
+        f"act; unless the ratio is usually over it, and has not grown {RATIO_GREW} times",
+        lambda gas: (
+            gas.switches_in_oil & (gas.ppm > gas.serious_ppm) & (gas.ratio > gas.act_ratio) & ~gas.is_accepted
+            & ~((gas.usual_ratio > gas.act_ratio) & (gas.ratio <= RATIO_GREW * gas.usual_ratio))
+        ),
+        says=RATIO_IS, action="Limit tap changes, and inspect the contacts for coking.",
+        sample_within=2, sample_every=14, alarm=TAP_CHANGER, compares="ratio",
+        is_urgent=True,
+    ),
+    Rule(
         "acetylene rising",
         ACT,
         "Acetylene is rising, and is over its upper limit or surging over its lower one",
         lambda gas: (
             gas.is_acetylene & gas.is_rising
-            & (gas.over_upper | (gas.is_surging & (gas.over_lower | ~gas.is_mineral)))
+            & (gas.over_upper | (gas.is_surging & gas.over_lower))
         ),
         says=ROSE, action=TAKE_OUT, sample_within=0, sample_every=7, alarm=ACETYLENE, compares="rise",
         is_urgent=True,
@@ -69,18 +87,36 @@ GAS_RULES = (
         "arc",
         ACT,
         "Acetylene jumped over its upper limit in one reading, and hydrogen rose with it",
-        lambda gas: (
-            gas.is_acetylene & gas.has_jumped & gas.hydrogen_rose & ((gas.jump_ppm > gas.upper_ppm) | ~gas.is_mineral)
-        ),
+        lambda gas: gas.is_acetylene & gas.has_jumped & gas.hydrogen_rose & (gas.jump_ppm > gas.upper_ppm),
         says=JUMPED + ", and hydrogen rose with it",
         action=TAKE_OUT, sample_within=0, sample_every=7, alarm=ACETYLENE, compares="jump",
+        is_urgent=True,
+    ),
+    Rule(
+        "arc in another fluid",
+        ACT,
+        "In ester or silicone, acetylene rose by its serious level, or on a monitor is surging",
+        lambda gas: (
+            gas.is_acetylene & ~gas.fluid.isin(AS_MINERAL) & gas.kind.isin(TANKS) & ~gas.shares_tap_changer_oil
+            & gas.is_rising & (gas.is_surging | (gas.rise_ppm >= gas.serious_ppm))
+        ),
+        says=ROSE, action=TAKE_OUT, sample_within=0, sample_every=7, alarm=ACETYLENE, compares="rise",
+        is_urgent=True,
+    ),
+    Rule(
+        "sealed part gassing",
+        ACT,
+        "In a bushing or an instrument transformer, acetylene or a key gas is rising and over its lower limit",
+        lambda gas: gas.is_sealed_part & (gas.is_acetylene | gas.is_key_gas) & gas.is_rising & gas.over_lower,
+        says=ROSE, action="Keep people clear of it, and take it out of service for electrical tests.",
+        sample_within=1, sample_every=14, alarm=GASSING, compares="rise",
         is_urgent=True,
     ),
     Rule(
         "surge",
         ACT,
         "On a monitor, a key gas is surging and over its lower limit",
-        lambda gas: gas.is_key_gas & gas.is_surging & (gas.over_lower | gas.has_no_limits),
+        lambda gas: gas.is_key_gas & gas.is_surging & gas.over_lower,
         says=ROSE, action=INSPECT, sample_within=1, sample_every=7, alarm=GASSING, compares="rise",
         is_urgent=True,
     ),
@@ -97,9 +133,7 @@ GAS_RULES = (
         ACT,
         "In lab samples, a key gas is over its upper limit and rose by a share of its serious level: "
         + ", ".join(f"{GAS_NAMES[gas]} {share:.0%}" for gas, share in SERIOUS_RISE.items()),
-        lambda gas: (
-            gas.by_lab & gas.is_key_gas & (gas.over_upper | gas.has_no_limits) & gas.is_rising & is_serious_rise(gas)
-        ),
+        lambda gas: gas.by_lab & gas.is_key_gas & gas.over_upper & gas.is_rising & is_serious_rise(gas),
         says=ROSE, action=INSPECT, sample_every=14, alarm=GASSING, compares="rise",
         is_urgent=True,
     ),
@@ -121,6 +155,33 @@ GAS_RULES = (
         ),
         says=IS_AT + ", with too little history to show that it is steady",
         action=FIND_SOURCE, sample_within=7, sample_every=30, alarm=HIGH_GAS,
+    ),
+    Rule(
+        "warm contacts",
+        WATCH,
+        "In a tap changer that switches in oil, C2H4/C2H2 is over the limit for watch, or "
+        f"{RATIO_DOUBLED} times what is usual for it",
+        lambda gas: (
+            gas.switches_in_oil & ((gas.ratio > gas.watch_ratio) | (gas.ratio > RATIO_DOUBLED * gas.usual_ratio))
+        ),
+        says=RATIO_IS, action="Compare with tap changers of the same model, and check the count of operations.",
+        sample_within=7, sample_every=91, alarm=TAP_CHANGER, compares="ratio",
+    ),
+    Rule(
+        "unusual switching",
+        WATCH,
+        "In such a tap changer, the mix is outside the normal zone of triangle 2, and you have set no ratio for it",
+        lambda gas: gas.switches_in_oil & gas.is_ethylene & (gas.zone != "N") & ~gas.ratio_is_users,
+        says="the gases are in zone {zone} of Duval's triangle 2, outside the normal one",
+        action="Compare with tap changers of the same model.", sample_every=182, compares="ratio",
+    ),
+    Rule(
+        "switching not judged",
+        WATCH,
+        "In such a tap changer, ethylene or acetylene was not measured",
+        lambda gas: gas.switches_in_oil & gas.is_fault_gas & gas.lacks_ratio,
+        says="a tap changer cannot be judged without both ethylene and acetylene",
+        action="Measure both.", sample_every=30, compares="ratio",
     ),
     Rule(
         "rise in a suspect sample",
@@ -197,7 +258,7 @@ GAS_RULES = (
         "gas made",
         WATCH,
         "In lab samples, a key gas is rising and over its lower limit",
-        lambda gas: gas.by_lab & gas.is_key_gas & gas.is_rising & (gas.over_lower | gas.has_no_limits),
+        lambda gas: gas.by_lab & gas.is_key_gas & gas.is_rising & gas.over_lower,
         says=ROSE, action=COMPARE_LOAD, sample_every=91, alarm=GASSING, compares="rise",
     ),
     Rule(
@@ -231,8 +292,10 @@ GAS_RULES = (
     Rule(
         "raised gas",
         WATCH,
-        "A fault gas is over its lower limit",
-        lambda gas: gas.is_fault_gas & gas.over_lower,
+        "A fault gas is over its lower limit; but not the ethane that a natural ester makes, once no gas is rising",
+        lambda gas: (
+            gas.is_fault_gas & gas.over_lower & ~((gas.ppm <= gas.usual_ppm) & gas.has_history & ~gas.is_unit_rising)
+        ),
         says=IS_AT + "{trend}", action=KEEP, sample_every=182,
     ),
     Rule(

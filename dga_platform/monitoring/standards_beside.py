@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.gases import GAS_NAMES, ppm_columns
-from dga_platform.monitoring.gas_limits import measured_ratio
+from dga_platform.monitoring.gas_limits import EQUIPMENT_FACTS, measured_ratio
 from dga_platform.monitoring.lab_history import LabHistories
 from dga_platform.monitoring.rules import ROUTINE
 from dga_platform.monitoring.wording import amount
 from dga_platform.standards import dlt, iec, ieee
+from dga_platform.standards.compartments import compartment_verdicts
 from dga_platform.standards.limits import limits_for
 from dga_platform.standards.samples import Samples
 from dga_platform.standards.settings import LimitSettings
@@ -71,7 +72,7 @@ def standards_verdicts(readings: Readings, verdicts: pd.DataFrame, overrides: Li
         ),
         "dlt_attention": dlt.attention(readings.total, *readings.before, limits, floor),
     }
-    gate_is_open = (rows.status > ROUTINE) | (status.status > ROUTINE)
+    gate_is_open = (rows.status > ROUTINE) | ((status.status > ROUTINE) & rows.is_mineral_tank)
     totals = _methods(total, detection, rules).assign(
         basis="total", **{name: _in_words(each) for name, each in levels.items()}
     )
@@ -83,13 +84,17 @@ def standards_verdicts(readings: Readings, verdicts: pd.DataFrame, overrides: Li
     increments = _methods(increment, detection[rose], rule_verdict(increment, detection[rose])).assign(
         basis="increment"
     )
-    shown = rows.loc[rows.status.notna() & ~np.isnan(readings.total).all(axis=1), [*KEY, "is_mineral", "fluid"]]
-    methods = pd.concat([totals, increments]).join(shown, how="inner").reset_index(drop=True)
-    methods.loc[~methods.is_mineral, [*levels, *METHOD_NAMES]] = NOT_APPLICABLE
-    methods.loc[~methods.is_mineral, "note"] = (
-        "these methods hold for mineral oil, not " + methods.fluid[~methods.is_mineral]
-    )
-    return methods
+    is_shown = rows.status.notna() & ~np.isnan(readings.total).all(axis=1)
+    methods = pd.concat([totals, increments]).join(rows.loc[is_shown, [*KEY, *EQUIPMENT_FACTS]], how="inner")
+    detection, is_open = detection[methods.index], gate_is_open[methods.index].to_numpy()
+    methods = methods.reset_index(drop=True)
+    is_other = ~methods.is_mineral_tank
+    methods.loc[is_other, [*levels, *METHOD_NAMES]] = NOT_APPLICABLE
+    methods.loc[is_other, "note"] = "the usual methods hold for a tank of mineral oil; this unit has its own"
+    own = compartment_verdicts(methods[is_other], detection[is_other]).reindex(methods.index)
+    own.loc[~is_open, ["duval_triangle_3", "iec_simplified"]] = None
+    own.loc[methods.basis == "increment", "thresholds"] = None
+    return methods.join(own)[~(methods.switches_in_oil & (methods.basis == "increment"))]
 
 
 def _methods(samples: pd.DataFrame, detection: np.ndarray, rules: pd.DataFrame) -> pd.DataFrame:

@@ -18,8 +18,9 @@ CARBON_OXIDE_WEIGHT = 0.5
 # What each gas adds to the risk, at its serious level.
 RISK_WEIGHTS = {"h2": 0.3, "ch4": 1, "c2h6": 0.3, "c2h4": 1, "c2h2": 0.5, "co": 0, "co2": 0}
 GROWTH_WEIGHT = 2
+SWITCHES_NORMALLY = "the gases are those of normal switching"
 LEADING_COLUMNS = [
-    "source", "gas", "finding", "status", "is_held", "is_fault_gas", "is_mineral", "sampled_on", "act_since",
+    "source", "gas", "finding", "status", "is_held", "is_fault_gas", "sampled_on", "act_since",
     *TOTAL_COLUMNS, *INCREMENT_COLUMNS,
 ]  # fmt: skip
 
@@ -61,7 +62,9 @@ def unit_verdicts(gases: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
     )
     verdicts = verdicts.merge(_onsets(gases), how="left", on=KEY)
     verdicts["rule"] = unit_rule(verdicts)
-    verdicts["words"] = verdicts.words.fillna(RULES["routine"].says)
+    verdicts["words"] = verdicts.words.fillna(
+        verdicts.switches_in_oil.map({True: SWITCHES_NORMALLY, False: RULES["routine"].says})
+    )
     return verdicts.assign(
         status=of_rule(verdicts.rule, "status").astype(float),
         reason=pd.array([wording.reason(unit) for unit in verdicts.itertuples()], "str"),
@@ -81,12 +84,13 @@ def _totals(gases: pd.DataFrame) -> pd.DataFrame:
     jumped = (gases.jump_ppm - gases.jumped_from_ppm) / gases.jump_limit_ppm
     gassing = np.fmax(gases.gassing, jumped) * weight
     is_gassing_now = (gases.by_monitor | (gases.status == ACT)) & (gassing > 1)
+    load = gases.gas.map(RISK_WEIGHTS) * np.sqrt(gases.sustained_ppm / gases.serious_ppm)
     by_unit = (
         gases[KEY]
         .assign(
             gassing=gassing,
             severity=gases.severity * weight,
-            load=gases.gas.map(RISK_WEIGHTS) * np.sqrt(gases.sustained_ppm / gases.serious_ppm),
+            load=load.mask(gases.switches_in_oil, np.sqrt(gases.severity)),
             growth=gassing.where(is_gassing_now),
             measured=(gases.gas + " ").where(gases.is_fault_gas, "").astype(object),
         )

@@ -5,9 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from dga_platform.equipment import KINDS
+from dga_platform.fluids import FLUIDS
 from dga_platform.gases import FAULT_GASES, GAS_NAMES
 from dga_platform.monitoring.interruptions import CONFIRMING_DAYS, DOUBTFUL_DAYS
 from dga_platform.monitoring.rules import ACT, ROUTINE, RULES
+from dga_platform.standards.compartments import threshold_standard
 
 IEEE = "IEEE C57.104-2019"
 MOST_FINDINGS_TOLD = 3
@@ -51,6 +54,9 @@ def finding_words(gas: Any) -> str:
         jumped_from=amount(gas.jumped_from_ppm),
         against=against,
         trend=trend,
+        ratio=f"{gas.ratio:.2f}",
+        usually="" if pd.isna(gas.usual_ratio) else f" (usually {gas.usual_ratio:.2f})",
+        zone=gas.zone,
     )
 
 
@@ -59,6 +65,8 @@ def limit_passed(gas: Any) -> tuple[float, float, str]:
     compares = RULES[gas.finding].compares
     if compares == "onset":
         return gas.ppm, math.nan, "the unit's own noise"
+    if compares == "ratio":
+        return gas.ppm, math.nan, "dga.toml, C2H4/C2H2" if gas.ratio_is_users else "C2H4/C2H2 and Duval's triangle 2"
     if compares == "jump":
         value, limit, table, kind = gas.jump_ppm - gas.jumped_from_ppm, gas.jump_limit_ppm, 3, f"rise in {span(1)}"
     elif gas.over_upper:
@@ -69,9 +77,11 @@ def limit_passed(gas: Any) -> tuple[float, float, str]:
         value, limit, table, kind = gas.ppm, gas.lower_ppm, 1, "level"
     if {1: gas.lower_is_users, 2: gas.upper_is_users, 3: gas.rise_limit_is_users}[table]:
         return value, limit, f"dga.toml, {kind}"
-    if kind == "level" and gas.is_acetylene and (gas.shares_tap_changer_oil or not gas.is_mineral):
-        why = "with a communicating tap changer" if gas.shares_tap_changer_oil else "of mineral oil"
-        return value, limit, f"IEC 60599 typical level {why}"
+    if kind == "level" and gas.is_acetylene and gas.shares_tap_changer_oil:
+        return value, limit, "IEC 60599 typical level with a communicating tap changer"
+    if {1: gas.lower_is_own, 2: gas.upper_is_own}.get(table):
+        adapted = ", adapted" if table == 2 or (gas.is_acetylene and gas.by_monitor) else ""
+        return value, limit, f"{threshold_standard(gas.kind, gas.fluid, gas.gas)}{adapted}, level"
     adapted = ", adapted" if kind != "level" or (gas.is_acetylene and gas.by_monitor) else ""
     return value, limit, f"{IEEE} Table {table}{adapted}, {kind}"
 
@@ -81,7 +91,9 @@ def findings_words(gases: list[Any]) -> str:
     leading, *others = gases
     same_day = [gas for gas in others if gas.sampled_on == leading.sampled_on]
     told = [leading, *(gas for gas in same_day if gas.status == ACT or gas.is_rising)][:MOST_FINDINGS_TOLD]
-    rest = [GAS_NAMES[gas.gas] for gas in others if gas.gas not in {each.gas for each in told}]
+    rest = [
+        GAS_NAMES[gas.gas] for gas in others if gas.gas not in {each.gas for each in told} and not gas.switches_in_oil
+    ]
     return "; ".join(gas.words for gas in told) + (f"; also over a limit: {', '.join(rest)}" if rest else "")
 
 
@@ -105,7 +117,8 @@ def reason(unit: Any) -> str:
             sentences.append(f"From the lab sample of {unit.sampled_on:%F}")
     if unit.has_suspect_sample:
         sentences.append(f"The lab sample of {unit.last_lab_on:%F} is suspect: {unit.doubt}")
-    return ". ".join(sentences) + "."
+    assumed = [KINDS[unit.kind].remark, FLUIDS[unit.fluid].remark] if unit.status >= ROUTINE else []
+    return " ".join([". ".join(sentences) + ".", *filter(None, assumed)])
 
 
 def what_clears(gas: str, source: str) -> str:

@@ -15,6 +15,7 @@ from dga_platform.pipeline.transformers import (
     forecasts,
     imputed,
     lab_trends,
+    oil,
     ranking,
     report,
 )
@@ -28,6 +29,7 @@ STAGES: list[Stage] = [
     diagnoses.diagnoses,
     alarms.alarms,
     ranking.fleet_status,
+    oil.oil_and_paper,
     lab_trends.lab_trends,
     imputed.imputed_values,
     forecasts.selected_features,

@@ -9,7 +9,7 @@ from dga_platform.pipeline.inputs.inbox import load_inbox, waiting_files
 from dga_platform.pipeline.inputs.raw import TRANSFORMER_KINDS
 from dga_platform.pipeline.progress import PROMPT, PROMPT_LOCK, progress_of, record_days
 from dga_platform.pipeline.stage import Metadata, Run, Stage
-from dga_platform.pipeline.transformers import alarms, cleaned, diagnoses, ranking
+from dga_platform.pipeline.transformers import alarms, cleaned, diagnoses, oil, ranking
 from dga_platform.pipeline.transformers.history import newest_day_with_readings
 from dga_platform.warehouse.changes import changes_since, newest_change
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES
@@ -57,6 +57,7 @@ def _judge_what_came(run: Run) -> Metadata:
     record_days(warehouse, PROMPT, run.stage.graph, run.days, run.progress.change_id)
     announced = alarms.alarms.compute(part(alarms.alarms))
     ranking.fleet_status.compute(part(ranking.fleet_status))
+    oil.oil_and_paper.compute(part(oil.oil_and_paper))
     record_days(warehouse, PROMPT, run.stage.graph, run.days, change_id)
     return {"units": judged.total(), "rows added": counts["added"], **announced}
 

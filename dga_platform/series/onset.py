@@ -12,7 +12,7 @@ import pandas as pd
 from dga_platform.arrays import nan_median
 from dga_platform.gases import FAULT_GASES, is_gas
 from dga_platform.series.history import Panel
-from dga_platform.units import transformer_of
+from dga_platform.units import family_of
 
 # Gas is measured in these, so that a fault's size is 1 when its leading gas has grown by a serious level.
 SIZE_PPM = pd.Series({"h2": 200.0, "ch4": 150.0, "c2h6": 175.0, "c2h4": 100.0, "c2h2": 10.0})[list(FAULT_GASES)]
@@ -85,7 +85,7 @@ class Watched(NamedTuple):
         ppm, latest, extras = (
             np.where(is_inside, each[cells], np.nan) for each in (panel.ppm, panel.latest, panel.extras)
         )
-        transformer = pd.factorize(np.array([transformer_of(name) for name in panel.unit_ids]))[0]
+        transformer = pd.factorize(np.array([family_of(name) for name in panel.unit_ids]))[0]
         faults = is_gas(*FAULT_GASES)
         weather = np.concatenate([ppm[..., ~faults], extras], axis=2)
         family = day * len(panel.unit_ids) + transformer[unit]

@@ -10,7 +10,7 @@ from dga_platform.gases import FAULT_GASES, is_gas
 from dga_platform.series.history import Panel
 from dga_platform.series.onset import SIZE_PPM
 from dga_platform.simulation.faults import Fault, with_faults
-from dga_platform.units import transformer_of
+from dga_platform.units import family_of
 
 BEFORE_DAYS, TESTED_DAYS = 182, 91
 STRETCH_EVERY_DAYS, LATEST_ONSET_DAYS = 45, 14
@@ -32,7 +32,7 @@ class Stretches:
 
 def calm_stretches(panel: Panel, most: int, seed: int = 0) -> Stretches:
     rng, length = np.random.default_rng(seed), BEFORE_DAYS + TESTED_DAYS
-    families = pd.Series(panel.unit_ids, dtype="str").groupby([transformer_of(name) for name in panel.unit_ids]).indices
+    families = pd.Series(panel.unit_ids, dtype="str").groupby([family_of(name) for name in panel.unit_ids]).indices
     found = []
     for end in range(len(panel.days), TESTED_DAYS + WATCHED_DAYS - 1, -STRETCH_EVERY_DAYS):
         is_calm = _is_calm(panel, slice(end - TESTED_DAYS - WATCHED_DAYS, end))

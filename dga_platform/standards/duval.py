@@ -1,9 +1,10 @@
-"""Duval's triangles 1, 4 and 5 and pentagons 1 and 2."""
+"""Duval's triangles 1 to 5 and pentagons 1 and 2."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from dga_platform.fluids import TRIANGLE_1, EthyleneLines
 from dga_platform.standards.samples import UNDETERMINED, Samples, exact, first_match
 
 Polygon = Sequence[tuple[float, float]]
@@ -18,6 +19,14 @@ TRIANGLE_1_ZONES: dict[str, Polygon] = {
     "D1": [(0, 13), (23, 13), (23, 77), (0, 100)],
     "D2": [(23, 13), (40, 13), (40, 29), (71, 29), (23, 77)],
     "DT": [(0, 4), (50, 4), (50, 15), (85, 15), (71, 29), (40, 29), (40, 13), (0, 13)],
+}
+TRIANGLE_2_ZONES: dict[str, Polygon] = {
+    "T3": [(50, 0), (50, 15), (85, 15), (100, 0)],
+    "T2": [(23, 0), (23, 15), (50, 15), (50, 0)],
+    "X3": [(23, 15), (23, 77), (85, 15)],
+    "X1": [(0, 0), (23, 0), (23, 58), (0, 81)],
+    "N": [(6, 92), (6, 75), (23, 58), (23, 75)],
+    "D1": [(0, 100), (0, 81), (6, 75), (6, 92), (23, 75), (23, 77)],
 }
 
 PENTAGON_AXES_DEGREES = {"h2": 90, "c2h6": 162, "ch4": 234, "c2h4": 306, "c2h2": 18}
@@ -46,13 +55,31 @@ def percentages(samples: Samples, *gases: str) -> np.ndarray:
 
 
 def triangle_1(samples: Samples) -> np.ndarray:
+    return triangle_3(samples, TRIANGLE_1)
+
+
+def triangle_2(samples: Samples) -> np.ndarray:
+    """For tap changers that switch in oil. N is normal; X1 and X3 are early heating or abnormal arcing."""
+    ch4, c2h4, c2h2 = percentages(samples, *TRIANGLE_1_GASES)
+    zones = [
+        ("T3", (c2h2 < 15) & (c2h4 >= 50)),
+        ("T2", (c2h2 < 15) & (c2h4 >= 23)),
+        ("X3", c2h4 >= 23),
+        ("X1", ch4 >= 19),
+        ("N", (ch4 >= 2) & (c2h4 >= 6)),
+    ]
+    return first_match(zones, "D1", ~np.isnan(ch4))
+
+
+def triangle_3(samples: Samples, lines: EthyleneLines) -> np.ndarray:
+    """Triangle 1 with a fluid's own lines of ethylene, each one number or one for each row."""
     ch4, c2h4, c2h2 = percentages(samples, *TRIANGLE_1_GASES)
     zones = [
         ("PD", ch4 >= 98),
-        ("T1", (c2h2 < 4) & (c2h4 < 20)),
-        ("T2", (c2h2 < 4) & (c2h4 < 50)),
-        ("T3", (c2h2 < 15) & (c2h4 >= 50)),
-        ("D1", (c2h2 >= 13) & (c2h4 < 23)),
+        ("T1", (c2h2 < 4) & (c2h4 < lines.t1_t2)),
+        ("T2", (c2h2 < 4) & (c2h4 < lines.t2_t3)),
+        ("T3", (c2h2 < 15) & (c2h4 >= lines.t2_t3)),
+        ("D1", (c2h2 >= 13) & (c2h4 < lines.d1_d2)),
         ("D2", (c2h2 >= 29) | ((c2h2 >= 13) & (c2h4 < 40))),
     ]
     return first_match(zones, "DT", ~np.isnan(ch4))

@@ -9,6 +9,8 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
+from dga_platform.equipment import TANK, TANKS
+from dga_platform.fluids import MINERAL
 from dga_platform.gases import GASES
 from dga_platform.standards.settings import LimitOverrides, LimitSettings
 from dga_platform.units import transformer_of
@@ -16,6 +18,9 @@ from dga_platform.units import transformer_of
 DLT_GASES = (*GASES, "thc")
 OIL_DENSITY_T_PER_M3 = 0.89
 LOW_OXYGEN_RATIO = 0.2
+# C2H4/C2H2 in a tap changer that switches in oil. The normal zone of triangle 2 spans 0.07 to 0.40.
+ETHYLENE_RATIO = {"watch": 0.5, "act": 1.0}
+_NO_LEVELS: dict[str, dict[str, float]] = {"ieee_table_1": {}, "ieee_table_2": {}}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Limits:
     serious_level: np.ndarray
     lab_detection: np.ndarray
     monitor_detection: np.ndarray
+    composite_weights: np.ndarray
+    ethylene_ratio: dict[str, np.ndarray]  # as ETHYLENE_RATIO, for each row
     oil_volume_m3: np.ndarray
     overridden: dict[str, np.ndarray]  # by table name, True where the value is the user's
 
@@ -42,21 +49,26 @@ class Limits:
 def limits_for(context: pd.DataFrame, overrides: LimitSettings | None = None) -> Limits:
     """The limits of each row of `context`.
 
-    Every column is optional and may hold nulls: unit_id, o2_n2, age_years, kv, oil_mass_t, preservation ("sealed" or
-    "breathing") and tap_changer ("communicating" or anything else).
+    Every column is optional and may hold nulls: unit_id, kind, fluid, o2_n2, age_years, kv, oil_mass_t, preservation
+    ("sealed" or "breathing") and tap_changer ("communicating" or anything else).
     """
     known = context.reindex(
-        columns=["unit_id", "o2_n2", "age_years", "kv", "oil_mass_t", "preservation", "tap_changer"]
+        columns=["unit_id", "kind", "fluid", "o2_n2", "age_years", "kv", "oil_mass_t", "preservation", "tap_changer"]
     )
     tables = _published_limits(known)
     overridden = {name: np.zeros(table.shape, bool) for name, table in tables.items()}
-    for rows, override in _scopes(known["unit_id"], overrides or LimitSettings()):
+    overridden["ethylene_ratio"] = np.zeros(len(known), bool)
+    ratios = {name: np.full(len(known), usual) for name, usual in ETHYLENE_RATIO.items()}
+    for rows, override in _scopes(known, overrides or LimitSettings()):
+        for level, ratio in override.ethylene_ratio.items():
+            ratios[level][rows], overridden["ethylene_ratio"][rows] = ratio, True
         for name, table in tables.items():
             for gas, value in getattr(override, name).items():
                 table[rows, DLT_GASES.index(gas)] = value
                 overridden[name][rows, DLT_GASES.index(gas)] = True
         _keep_levels_in_order(tables, overridden, rows, override)
-    return Limits(**tables, oil_volume_m3=_numbers(known["oil_mass_t"]) / OIL_DENSITY_T_PER_M3, overridden=overridden)
+    volume = _numbers(known["oil_mass_t"]) / OIL_DENSITY_T_PER_M3
+    return Limits(**tables, ethylene_ratio=ratios, oil_volume_m3=volume, overridden=overridden)
 
 
 @cache
@@ -89,22 +101,34 @@ def _published_limits(known: pd.DataFrame) -> dict[str, np.ndarray]:
         (["dlt_level"], ["up_to_220_kv", "above_220_kv"], _numbers(known["kv"]) > 220),
         (["dlt_rate"], ["breathing", "sealed"], known["preservation"].isin(["sealed"]).to_numpy()),
         (["dlt_relative_rate", "serious_level", "lab_detection", "monitor_detection"], ["all"], np.zeros(len(known))),
+        (["composite_weights"], ["all"], np.zeros(len(known))),
     ]
     return {table: pick(table, variants, choice) for tables, variants, choice in choices for table in tables}
 
 
-def _scopes(unit_ids: pd.Series, settings: LimitSettings) -> Iterator[tuple[slice | np.ndarray, LimitOverrides]]:
-    """Rows with their overrides, widest first, so that the narrowest wins."""
-    yield slice(None), settings
-    if settings.units:
-        for unit_id, rows in unit_ids.groupby(unit_ids.to_numpy()).indices.items():
-            for name in dict.fromkeys([transformer_of(str(unit_id)), str(unit_id)]):
-                if name in settings.units:
-                    yield np.asarray(rows), settings.units[name]
+def overrides_of(unit_id: str | None, kind: str, fluid: str, settings: LimitSettings) -> list[LimitOverrides]:
+    """Those that hold for a unit, the workspace's first and its own last, so that the narrowest wins."""
+    own = settings.units.get(unit_id or "")
+    transformers = settings.units.get(transformer_of(unit_id)) if unit_id and "/" in unit_id else None
+    wide: list[LimitOverrides | None] = [settings, settings.fluids.get(fluid)]
+    if kind not in TANKS:
+        # Gas levels that were set for tanks say nothing of a tap changer or a bushing.
+        *wide, transformers = (each and each.model_copy(update=_NO_LEVELS) for each in (*wide, transformers))
+    return [each for each in (*wide, settings.kinds.get(kind), transformers, own) if each]
+
+
+def _scopes(known: pd.DataFrame, settings: LimitSettings) -> Iterator[tuple[np.ndarray, LimitOverrides]]:
+    if not settings.model_fields_set:
+        return
+    is_named = known.unit_id.isin(settings.units) | known.unit_id.map(transformer_of, "ignore").isin(settings.units)
+    whose = [known.unit_id.where(is_named, ""), known.kind.fillna(TANK.name), known.fluid.fillna(MINERAL.name)]
+    for (unit_id, kind, fluid), rows in known.groupby([each.to_numpy() for each in whose]).indices.items():
+        for override in overrides_of(unit_id, kind, fluid, settings):
+            yield rows, override
 
 
 def _keep_levels_in_order(
-    tables: dict[str, np.ndarray], overridden: dict[str, np.ndarray], rows: slice | np.ndarray, override: LimitOverrides
+    tables: dict[str, np.ndarray], overridden: dict[str, np.ndarray], rows: np.ndarray, override: LimitOverrides
 ) -> None:
     """Moving one IEEE level past the other takes the other along; otherwise the override would have no effect."""
     for moved, other, bound in (

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.events import REVIEWS
+from dga_platform.equipment import TANK, TANKS
+from dga_platform.events import REPLACED, REVIEWS
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.monitoring.assessment import Inputs
 from dga_platform.monitoring.health import HEALTH_DAYS
@@ -13,31 +14,33 @@ from dga_platform.monitoring.interruptions import ENOUGH_DAYS, interruptions
 from dga_platform.monitoring.lab_history import LabRecord
 from dga_platform.monitoring.monitor_evidence import MonitorRecord
 from dga_platform.monitoring.monitor_trends import MONITOR_DAYS
-from dga_platform.pipeline.stage import DAY
+from dga_platform.pipeline.corrected import read_corrected, read_corrections, read_events
+from dga_platform.pipeline.stage import DAY, among
 from dga_platform.pipeline.transformers.history import load_history, named_units, rows_of, unit_chunks
-from dga_platform.pipeline.transformers.unit_registry import registry_entries
+from dga_platform.pipeline.transformers.unit_registry import read_registry, registry_entries
+from dga_platform.quantities import COMPOSITE_GAS, OIL_TESTS, WATER
 from dga_platform.series.faulty import EARLIEST_CLOCK
-from dga_platform.units import transformer_of, with_sisters
+from dga_platform.units import transformer_of, with_compartments
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.intake import DEVICE_STATES, EVENTS, IMPORTS, UNITS
+from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, MEASUREMENTS, READINGS, UNIT_SOURCES, UNITS
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, READING_FLAGS, SEEN_UNITS
-from dga_platform.workspace import Settings
+from dga_platform.workspace import Workspace
 
 UNIT_DAYS_PER_TASK = 4_000
 AS_FIRST_KNOWN = CLEANED_DAYS.c.source == "monitor", CLEANED_DAYS.c.known_on == CLEANED_DAYS.c.day
 
 
 def assessment_inputs(
-    reader: Reader, days: pd.DatetimeIndex, settings: Settings, only: Collection[str] | None = None
+    workspace: Workspace, reader: Reader, days: pd.DatetimeIndex, only: Collection[str] | None = None
 ) -> Iterator[Inputs]:
-    """Each unit's days come in order. Units in `only` bring their sister phases, which they are judged beside."""
-    units = _known_units(reader, days)
-    units = units if only is None else units[units.unit_id.isin(with_sisters(only, units.unit_id))]
+    """Each unit's days come in order. Units in `only` bring their transformers' other compartments."""
+    units = known_units(reader, days)
+    units = units if only is None else units[units.unit_id.isin(with_compartments(only, units.unit_id))]
     for chunk in unit_chunks(units.unit_id, MONITOR_DAYS):
         step = max(UNIT_DAYS_PER_TASK // len(chunk), 1)
         for start in range(0, len(days), step):
-            yield _load(reader, units[units.unit_id.isin(chunk)], days[start : start + step], settings)
+            yield _load(workspace, reader, units[units.unit_id.isin(chunk)], days[start : start + step])
 
 
 def read_lab(reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> LabRecord:
@@ -48,35 +51,59 @@ def read_lab(reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> Lab
 
 
 def read_reviews(reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> pd.DataFrame:
-    events = rows_of(EVENTS, unit_ids, EARLIEST_CLOCK, last, "unit_id", "day", "covers_through")
-    reviews = reader.read(events.where(EVENTS.c.event.in_(REVIEWS)))
-    through = reviews.covers_through.fillna(reviews.day).rename("through")
+    reviews = read_events(reader, unit_ids, last, REVIEWS)
+    # What is sampled on the day of a replacement is the new transformer's.
+    through = reviews.covers_through.fillna(reviews.day.mask(reviews.event == REPLACED, reviews.day - DAY)).rename(
+        "through"
+    )
     return through.groupby([reviews.unit_id, reviews.day]).max().reset_index()
 
 
-def _known_units(reader: Reader, days: pd.DatetimeIndex) -> pd.DataFrame:
+def read_oil_results(workspace: Workspace, reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> pd.DataFrame:
+    """A lab's results as an OilRecord has them."""
+    end, reading, test = workspace.start_of(last + DAY), READINGS.c, MEASUREMENTS.c
+    sampled = sa.select(UNIT_SOURCES.c.unit_id).where(UNIT_SOURCES.c.source == "lab")
+    has_water = reading.unit_id.in_(sampled), reading.source == "lab", reading.h2o_ppm.between(WATER.low, WATER.high)
+    water = read_corrected(workspace, reader, READINGS, unit_ids, *has_water, reading.sampled_at < end)
+    tests = read_corrected(workspace, reader, MEASUREMENTS, unit_ids, test.source == "lab", test.sampled_at < end)
+    results = pd.concat([water.assign(quantity=WATER.name, value=water.h2o_ppm), tests], ignore_index=True)
+    results = results[["unit_id", "day", "quantity", "value"]].astype({"quantity": "str"})
+    return results if results.quantity.isin(OIL_TESTS).any() else results[:0]
+
+
+def known_units(reader: Reader, days: pd.DatetimeIndex) -> pd.DataFrame:
     """With their registry entries. A unit is known from its first reading, its first poll or its commissioning."""
-    polls = DEVICE_STATES.c
+    polls, corrections = DEVICE_STATES.c, read_corrections(reader)
     seen = reader.read(sa.select(SEEN_UNITS.c.unit_id, SEEN_UNITS.c.first_day.label("known_from")))
     polled = sa.select(polls.unit_id, polls.day.label("known_from")).where(
         polls.day.between(days[0].date(), days[-1].date())
     )
-    registered = reader.read(sa.select(UNITS.c.unit_id, UNITS.c.commissioned_on.label("known_from")))
-    # A transformer whose phases report is no unit itself.
-    phased = {transformer_of(name) for name in seen.unit_id if "/" in name}
-    registered = registered[~registered.unit_id.isin(phased)].fillna({"known_from": days[0]})
-    units = pd.concat([seen, reader.read(polled), registered]).groupby("unit_id", as_index=False).known_from.min()
+    imports = reader.read(
+        sa.select(*IMPORTS.c["import_id", "kind", "imported_at"]).where(
+            IMPORTS.c.import_id.in_(sa.select(UNITS.c.import_id))
+        )
+    )
+    registry = read_registry(reader)[["unit_id", "commissioned_on", "import_id"]].merge(imports)
+    # A fluid that came with readings does not make a unit known before them.
+    registered = registry[(registry.kind != "readings") | registry.commissioned_on.notna()]
+    # A transformer whose tanks report is no unit itself.
+    tanks = seen.unit_id[registry_entries(reader, seen.unit_id).kind.isin(TANKS)]
+    is_set = registry_entries(reader, registered.unit_id).kind != TANK.name
+    phased = registered.unit_id.isin({transformer_of(name) for name in tanks if "/" in name})
+    phased |= is_set & registered.unit_id.isin({transformer_of(name) for name in seen.unit_id if "/" in name})
+    registered = registered[~phased].assign(known_from=registered.commissioned_on[~phased].fillna(days[0]))
+    known = pd.concat([seen, corrections.renamed(reader.read(polled)), registered[["unit_id", "known_from"]]])
+    units = known.groupby("unit_id", as_index=False).known_from.min()
     units = units[units.known_from <= days[-1]]
     units = units.join(registry_entries(reader, units.unit_id))
     # A unit that has never been sampled is due from its first reading, or else from its entry in the registry.
-    entered = sa.select(UNITS.c.unit_id, IMPORTS.c.imported_at).join(IMPORTS, IMPORTS.c.import_id == UNITS.c.import_id)
-    entered_on = reader.read(entered).set_index("unit_id").imported_at.dt.normalize().reindex(units.unit_id)
+    entered_on = registry.set_index("unit_id").imported_at.dt.normalize().reindex(units.unit_id)
     first_read_on = seen.set_index("unit_id").known_from.reindex(units.unit_id)
     watched_from = first_read_on.fillna(entered_on).set_axis(units.index).fillna(units.known_from)
     return units.assign(watched_from=watched_from)
 
 
-def _load(reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex, settings: Settings) -> Inputs:
+def _load(workspace: Workspace, reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex) -> Inputs:
     unit_ids, first, last, cleaned = units.unit_id.tolist(), days[0], days[-1], CLEANED_DAYS.c
     health_from = first - HEALTH_DAYS * DAY
     monitors = _read_monitors(reader, unit_ids, first, last)
@@ -88,9 +115,11 @@ def _load(reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex, settings:
     flags = rows_of(READING_FLAGS, unit_ids, health_from, last, "unit_id", "known_on", "flag").where(
         READING_FLAGS.c.source == "monitor", READING_FLAGS.c.known_on <= last.date()
     )
-    polls = rows_of(DEVICE_STATES, unit_ids, first, last, "unit_id", "day").add_columns(
-        (DEVICE_STATES.c.device + ": " + DEVICE_STATES.c.problem).label("problem")
-    )
+    poll, measured = DEVICE_STATES.c, MEASUREMENTS.c
+    polls = sa.select(poll.unit_id, poll.day, (poll.device + ": " + poll.problem).label("problem"))
+    polls = polls.where(among(poll.day, days), poll.problem.is_not(None)).order_by(poll.device)
+    failed_polls = read_corrections(reader).renamed(reader.read(polls))
+    composite = measured.quantity == COMPOSITE_GAS, measured.sampled_at < workspace.start_of(last + DAY)
     starts = rows_of(BASELINE_STARTS, unit_ids, EARLIEST_CLOCK, last).where(BASELINE_STARTS.c.source == "monitor")
     values = pd.concat([monitors.days, *_older_values(reader, monitors.days, earlier.unit_id, first)])
     interrupted = interruptions(values, reader.read(starts), days)
@@ -99,13 +128,16 @@ def _load(reader: Reader, units: pd.DataFrame, days: pd.DatetimeIndex, settings:
         units=units,
         monitors=MonitorRecord(monitors.history, pd.concat([earlier, monitors.days])),
         flags=reader.read(flags),
-        failed_polls=reader.read(polls.where(DEVICE_STATES.c.problem.is_not(None)).order_by(DEVICE_STATES.c.device)),
+        failed_polls=failed_polls[failed_polls.unit_id.isin(unit_ids)],
         interruptions=interrupted,
         before_interruptions=list(_before_interruptions(reader, interrupted, unit_ids)),
         lab=read_lab(reader, unit_ids, last),
         reviews=read_reviews(reader, unit_ids, last),
-        limits=settings.limits,
-        warning=settings.warning,
+        events=read_events(reader, unit_ids, last),
+        oil_results=read_oil_results(workspace, reader, unit_ids, last),
+        composite=read_corrected(workspace, reader, MEASUREMENTS, unit_ids, *composite),
+        limits=workspace.settings.limits,
+        warning=workspace.settings.warning,
     )
 
 
@@ -139,4 +171,4 @@ def _before_interruptions(
 ) -> Iterator[tuple[MonitorRecord, pd.DataFrame]]:
     cases = interrupted[["unit_id"]].assign(day=interrupted.found_on).drop_duplicates().sort_values(["day", "unit_id"])
     for _, rows in cases.groupby(cases.day.dt.year):
-        yield _read_monitors(reader, with_sisters(rows.unit_id, unit_ids), rows.day.min(), rows.day.max()), rows
+        yield _read_monitors(reader, with_compartments(rows.unit_id, unit_ids), rows.day.min(), rows.day.max()), rows

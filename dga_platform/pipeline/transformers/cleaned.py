@@ -7,16 +7,18 @@ import sqlalchemy as sa
 
 from dga_platform.events import RESTARTS
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.corrected import origins, read_corrected, read_corrections, read_events
 from dga_platform.pipeline.progress import progress_of, record_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import named_units, unit_chunks
 from dga_platform.pipeline.transformers.lab_samples import screen_lab_samples
 from dga_platform.quality.gate import Rule
+from dga_platform.quantities import COMPOSITE_GAS
 from dga_platform.series import cleaning, faulty
 from dga_platform.series.daily import AUXILIARY_COLUMNS
 from dga_platform.warehouse.changes import changes_since, newest_change
 from dga_platform.warehouse.database import Reader, Transaction
-from dga_platform.warehouse.tables.intake import EVENTS, READINGS
+from dga_platform.warehouse.tables.intake import MEASUREMENTS, READINGS
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import (
     BASELINE_STARTS,
@@ -88,20 +90,36 @@ def _refresh_seen_units(run: Run, transaction: Transaction) -> pd.Series:
 
 
 def _first_days(run: Run, transaction: Transaction, unit_ids: Sequence[str]) -> pd.Series:
-    units = named_units(unit_ids)
-    own = sa.select(READINGS.c.sampled_at).where(READINGS.c.unit_id == units.c.unit_id).order_by(READINGS.c.sampled_at)
-    sound = own.where(READINGS.c.sampled_at >= faulty.EARLIEST_CLOCK).limit(1).scalar_subquery()
-    received = own.with_only_columns(READINGS.c.received_at).limit(1).scalar_subquery()
-    found = transaction.read(sa.select(units.c.unit_id, sound.label("sampled_at"), received.label("received_at")))
-    # A reading with a wrong clock counts from its receipt.
-    return run.workspace.day_of(found.set_index("unit_id").min(axis=1).dropna())
+    corrections = read_corrections(transaction)
+    names = origins(transaction, corrections, unit_ids)
+    units, reading, measured = named_units(names), READINGS.c, MEASUREMENTS.c
+    own = sa.select(reading.sampled_at).where(reading.unit_id == units.c.unit_id).order_by(reading.sampled_at)
+    composite = sa.select(measured.sampled_at).where(
+        measured.unit_id == units.c.unit_id, measured.quantity == COMPOSITE_GAS
+    )
+    firsts = {
+        "sound": own.where(reading.sampled_at >= faulty.EARLIEST_CLOCK),
+        # A reading with a wrong clock counts from its receipt.
+        "received": own.with_only_columns(reading.received_at),
+        "composite": composite.where(measured.sampled_at >= faulty.EARLIEST_CLOCK).order_by(measured.sampled_at),
+    }
+    found = sa.select(units.c.unit_id, *(each.limit(1).scalar_subquery().label(name) for name, each in firsts.items()))
+    first = run.workspace.day_of(corrections.renamed(transaction.read(found)).set_index("unit_id").min(axis=1).dropna())
+    # A unit's first sample may be one that a person has taken from it, or given to it.
+    if resorted := sorted({*corrections.of_samples.unit_id, *corrections.of_samples.to_unit.dropna()} & {*unit_ids}):
+        sound = read_corrected(
+            run.workspace, transaction, READINGS, resorted, reading.sampled_at >= faulty.EARLIEST_CLOCK
+        )
+        first = pd.concat([first[~first.index.isin(resorted)], sound.set_index("unit_id").day])
+    return first[first.index.isin(unit_ids)].groupby("unit_id").min()
 
 
 def _readings(run: Run, reader: Reader, unit_ids: list[str], first: pd.Timestamp) -> pd.DataFrame:
     begin, end = run.workspace.start_of(first), run.workspace.start_of(run.horizon + DAY)
     sampled_at, received_at = READINGS.c.sampled_at, READINGS.c.received_at
     own = sa.select(*READINGS.c[*READING_COLUMNS, *ppm_columns(), *AUXILIARY_COLUMNS])
-    own = own.where(READINGS.c.unit_id.in_(unit_ids))
+    corrections = read_corrections(reader)
+    own = own.where(READINGS.c.unit_id.in_(origins(reader, corrections, unit_ids)))
     readings = reader.read(
         sa.union_all(
             own.where(sampled_at >= max(begin, faulty.EARLIEST_CLOCK), sampled_at < end),
@@ -120,7 +138,11 @@ def _readings(run: Run, reader: Reader, unit_ids: list[str], first: pd.Timestamp
         beside = mistimed.merge(reader.read(newest.where(*sound)), how="left")
         moments[mistimed.index] = beside.newest.fillna(beside.received_at).to_numpy()
     readings["day"] = run.workspace.day_of(moments)
-    return readings[readings.day.between(first, run.horizon)]
+    if len(corrections.rows):
+        # Two names of one monitor may have brought the same reading.
+        readings = corrections.applied(readings).sort_values("import_id")
+        readings = readings[~(readings.duplicated(["unit_id", "sampled_at", "source"], keep="last"))]
+    return readings[readings.day.between(first, run.horizon) & readings.unit_id.isin(unit_ids)]
 
 
 def _load(run: Run, reader: Reader, unit_ids: list[str], start: pd.Timestamp) -> cleaning.Uncleaned:
@@ -135,13 +157,10 @@ def _load(run: Run, reader: Reader, unit_ids: list[str], start: pd.Timestamp) ->
     references = sa.select(REFERENCE_LEVELS).where(
         levels.unit_id == asked.unit_id, levels.source == "monitor", levels.day == newest.scalar_subquery()
     )
-    events = (
-        sa.select(EVENTS.c.unit_id, EVENTS.c.day, EVENTS.c.event)
-        .join(SEEN_UNITS, SEEN_UNITS.c.unit_id == EVENTS.c.unit_id)
-        .where(EVENTS.c.unit_id.in_(unit_ids), EVENTS.c.day.between(SEEN_UNITS.c.first_day, run.horizon.date()))
-        .where(EVENTS.c.event.in_(RESTARTS))
-    )
-    return cleaning.Uncleaned(start, readings, reader.read(references), reader.read(events))
+    seen = reader.read(sa.select(SEEN_UNITS).where(SEEN_UNITS.c.unit_id.in_(unit_ids)))
+    events = read_events(reader, unit_ids, run.horizon, RESTARTS).merge(seen)
+    events = events.loc[events.day >= events.first_day, ["unit_id", "day", "event"]]
+    return cleaning.Uncleaned(start, readings, reader.read(references), events)
 
 
 def _forget(transaction: Transaction, unit_ids: Sequence[str], start: pd.Timestamp) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.monitoring.assessment import KEY, Assessment, assess
+from dga_platform.monitoring.compartment_faults import with_compartment_faults
 from dga_platform.monitoring.due_dates import Request, with_due_dates
 from dga_platform.monitoring.naming import GATE, needs_name, with_faults
 from dga_platform.monitoring.rule_table import STATUS_WORDS
@@ -52,7 +53,7 @@ def diagnoses(run: Run) -> Metadata:
 def publish_verdicts(
     run: Run, days: pd.DatetimeIndex, only: Collection[str] | None, requests: dict[str, Request] | None = None
 ) -> Counter[str]:
-    """For the units in `only` and their sisters, or for all. Returns the count at each status on the last day."""
+    """For the units in `only` and their transformers' others, or for all. Returns the count at each status on the last day."""
     requests = {} if requests is None else requests
     rows: list[list[pd.DataFrame]] = [[] for _ in TABLES]
     with run.warehouse.snapshot() as reader:
@@ -118,12 +119,14 @@ def assessments(
 ) -> Iterator[Assessment]:
     """With their faults named. That and validating each have a fixed cost, so small results are joined first."""
     diagnoser_of = functools.cache(lambda quarter: load_diagnoser(run.warehouse, quarter.start_time))
-    parts = run.map(assess, assessment_inputs(reader, days, run.settings, only))
-    for batch in batched_by(parts, lambda part: len(part.diagnoses), UNIT_DAYS_PER_WRITE):
+    parts = run.map(assess, assessment_inputs(run.workspace, reader, days, only))
+    for batch in batched_by(parts, lambda part: len(part.diagnoses) or len(part.conditions), UNIT_DAYS_PER_WRITE):
         joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
-        quarters = joined.diagnoses.groupby(joined.diagnoses.day.dt.to_period("Q"))
+        is_tank = joined.diagnoses.is_mineral_tank.astype(bool)
+        tanks, others = joined.diagnoses[is_tank], joined.diagnoses[~is_tank]
         named = [
             with_faults(rows, diagnoser_of(quarter) if needs_name(rows).any() else None, run.settings.limits)
-            for quarter, rows in quarters
+            for quarter, rows in tanks.groupby(tanks.day.dt.to_period("Q"))
         ]
+        named += [with_compartment_faults(others, run.settings.limits)] if len(others) or not named else []
         yield joined._replace(diagnoses=pd.concat(named, ignore_index=True))

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.quantities import COMPOSITE_GAS
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.series.history import VALUE_COLUMNS, History
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.intake import READINGS, UNIT_SOURCES
+from dga_platform.warehouse.tables.intake import MEASUREMENTS, READINGS, UNIT_SOURCES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, SEEN_UNITS
 from dga_platform.workspace import Workspace
 
@@ -30,7 +31,12 @@ def newest_day_with_readings(workspace: Workspace) -> pd.Timestamp | None:
     end = workspace.start_of(workspace.today() + pd.Timedelta(days=1))
     own = sa.select(sampled_at).where(READINGS.c.unit_id == units, sampled_at >= EARLIEST_CLOCK, sampled_at < end)
     newest = own.order_by(sampled_at.desc()).limit(1).scalar_subquery()
-    found = workspace.warehouse.read(sa.select(newest.label("newest")).select_from(UNIT_SOURCES)).newest
+    measured = MEASUREMENTS.c
+    composite = sa.select(measured.sampled_at).where(measured.unit_id == units, measured.quantity == COMPOSITE_GAS)
+    composite = composite.where(measured.sampled_at >= EARLIEST_CLOCK, measured.sampled_at < end)
+    newest_composite = composite.order_by(measured.sampled_at.desc()).limit(1).scalar_subquery()
+    both = sa.select(newest.label("gases"), newest_composite.label("composite")).select_from(UNIT_SOURCES)
+    found = workspace.warehouse.read(both).max(axis=1)
     return workspace.day_of(found).max() if found.notna().any() else None
 
 

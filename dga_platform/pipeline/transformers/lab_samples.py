@@ -5,12 +5,13 @@ import sqlalchemy as sa
 
 from dga_platform.events import TREATMENTS
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.corrected import read_corrections, read_events
 from dga_platform.pipeline.stage import DAY, Run
 from dga_platform.series import suspects
 from dga_platform.series.baselines import DETECTED
 from dga_platform.series.lab_samples import AIR_COLUMNS, lab_samples
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.intake import EVENTS, READINGS, UNIT_SOURCES
+from dga_platform.warehouse.tables.intake import READINGS, UNIT_SOURCES
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS
 
@@ -22,8 +23,9 @@ def screen_lab_samples(run: Run, transaction: Transaction) -> dict[str, int]:
     sampled = sa.select(UNIT_SOURCES.c.unit_id).where(UNIT_SOURCES.c.source == "lab")
     own = reading.unit_id.in_(sampled), reading.source == "lab", reading.sampled_at < end
     readings = transaction.read(sa.select(*reading[*COLUMNS]).where(*own))
-    samples, doubts = lab_samples(readings.assign(day=run.workspace.day_of(readings.sampled_at)))
-    treatments = transaction.read(sa.select(*EVENTS.c["unit_id", "day"]).where(EVENTS.c.event.in_(TREATMENTS)))
+    readings = read_corrections(transaction).applied(readings.assign(day=run.workspace.day_of(readings.sampled_at)))
+    samples, doubts = lab_samples(readings)
+    treatments = read_events(transaction, set(samples.unit_id), run.horizon, TREATMENTS)
     screened = suspects.screen(samples, doubts, treatments)
     detected = (BASELINE_STARTS.c.source == "lab") & (BASELINE_STARTS.c.cause == DETECTED)
     run.bring_up_to_date(transaction, LAB_SAMPLES, samples)

@@ -5,6 +5,8 @@ import sqlalchemy as sa
 
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.monitoring import gas_produced
+from dga_platform.monitoring.compartment_faults import compartment_faults
+from dga_platform.monitoring.gas_limits import with_equipment_facts
 from dga_platform.monitoring.lab_history import LabHistories
 from dga_platform.monitoring.naming import name_mixes
 from dga_platform.pipeline.stage import Metadata, Run, stage
@@ -37,13 +39,18 @@ def lab_trends(run: Run) -> Metadata:
 def _of_units(run: Run, reader: Reader, unit_ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     asked = pd.DataFrame({"unit_id": unit_ids, "day": run.horizon.as_unit("us")})
     lab = LabHistories(read_lab(reader, unit_ids, run.horizon), read_reviews(reader, unit_ids, run.horizon), asked)
-    limits = limits_for(lab.samples[["unit_id"]], run.settings.limits)
+    limits = limits_for(
+        lab.samples[["unit_id"]].join(registry_entries(reader, lab.samples.unit_id)), run.settings.limits
+    )
     produced = gas_produced.production(lab, limits.lab_detection)
     return gas_produced.lab_trends(lab, produced, limits), gas_produced.gassing_events(lab, produced, limits)
 
 
 def _with_faults(run: Run, reader: Reader, events: pd.DataFrame) -> pd.DataFrame:
-    mineral = events[registry_entries(reader, events.unit_id).fluid.fillna("mineral") == "mineral"]
-    diagnoser = load_diagnoser(run.warehouse, run.horizon) if len(mineral) else None
-    detection = limits_for(mineral[["unit_id"]], run.settings.limits).lab_detection
-    return events.join(name_mixes(mineral[ppm_columns(FAULT_GASES)], diagnoser, detection))
+    """A tap changer that switches in oil is always making gas, and has no events."""
+    events = with_equipment_facts(events.join(registry_entries(reader, events.unit_id)[["kind", "fluid"]]))
+    events = events[~events.switches_in_oil]
+    detection, is_tank = limits_for(events, run.settings.limits).lab_detection, events.is_mineral_tank.to_numpy()
+    diagnoser = load_diagnoser(run.warehouse, run.horizon) if is_tank.any() else None
+    of_tanks = name_mixes(events.loc[is_tank, ppm_columns(FAULT_GASES)], diagnoser, detection[is_tank])
+    return events.join(pd.concat([of_tanks, compartment_faults(events[~is_tank], detection[~is_tank])]))

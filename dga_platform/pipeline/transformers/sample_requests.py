@@ -27,7 +27,7 @@ def requests_before(run: Run, reader: Reader, first_verdicts: pd.DataFrame) -> d
             requests = {unit_id: stored[unit_id] for unit_id in unit_ids & stored.keys()}
             break
         days = pd.date_range(end=day, periods=length, unit="us")
-        parts = list(run.map(verdicts_only, assessment_inputs(reader, days, run.settings, unit_ids)))
+        parts = list(run.map(verdicts_only, assessment_inputs(run.workspace, reader, days, unit_ids)))
         parts = [part[part.unit_id.isin(unit_ids)] for part in parts]
         earlier += parts
         lasting = [part.unit_id[may_have_request(part)] for part in parts]

@@ -2,6 +2,7 @@
 
 from dga_platform.gases import FAULTS, GASES
 from dga_platform.outlook import CHANCE_DAYS
+from dga_platform.standards import compartments
 from dga_platform.standards.verdicts import METHOD_NAMES
 from dga_platform.warehouse.schema import (
     DAY,
@@ -114,6 +115,7 @@ METHOD_VERDICTS = table(
     column("dlt_attention", TEXT, "DL/T 722-2014 attention values and gassing rates", optional=True),
     *(column(name, TEXT, title, optional=True) for name, title in METHOD_NAMES.items()),
     column("note", TEXT, "Low confidence, or why the methods do not apply", optional=True),
+    *(column(name, TEXT, title, optional=True) for name, title in compartments.METHOD_NAMES.items()),
     published=True,
     indexes=[["unit_id", "day"]],
 )
@@ -237,7 +239,12 @@ ALARM_UPDATES = table(
     "alarm_updates",
     "Each opening, worsening, easing and closing of an alarm",
     unit_id(),
-    column("cause", TEXT, "acetylene, gassing, high gas, carbon oxides, or monitor and its state", key=True),
+    column(
+        "cause",
+        TEXT,
+        "acetylene, gassing, high gas, carbon oxides, tap changer, composite gas, oil, oil paper, or monitor and its state",
+        key=True,
+    ),
     column("opened_on", DAY, "The day on which the episode opened", key=True),
     column("day", DAY, "The day of this update", key=True),
     column("change", TEXT, "opened, worsened, eased or closed", allowed=("opened", "worsened", "eased", "closed")),

@@ -70,7 +70,7 @@ BASELINE_STARTS = table(
     unit_id(),
     column("source", TEXT, "The series that restarts: monitor or lab", key=True),
     column("day", DAY, "The first day of the new baseline", key=True),
-    column("cause", TEXT, "degassing, oil change or recalibration if logged, else detected degassing", key=True),
+    column("cause", TEXT, "The logged event, else detected degassing", key=True),
     column("known_on", DAY, "The day on which it could first be known"),
     column("reason", TEXT, "The evidence, in plain words"),
     published=True,

@@ -7,27 +7,11 @@ import unicodedata
 import pandas as pd
 
 from dga_platform.gases import FAULT_GASES, FAULTS, MAX_PPM, ppm_columns
-from dga_platform.intake.fields import GAS_FIELDS, TIME_NAMES, UNIT, Field, Schema, aliases
+from dga_platform.intake.fields import GAS_FIELDS, SAMPLED_AT, UNIT, Field, Schema
 from dga_platform.intake.gas_rows import blame, with_columns, with_gas_columns
-from dga_platform.intake.names import plain
+from dga_platform.intake.words import aliases, plain, words
 
 _GASES = ppm_columns(FAULT_GASES)
-_LABEL_HEADERS = (
-    "actual fault, fault type, type of fault, fault label, fault class, fault code, label, class, actual, act,"
-    "diagnosis, finding, target, type, 故障类型, 实际故障, 故障类别, 故障性质, 故障, 类别, 标签, 诊断结果"
-)
-CASE_FILES = Schema(
-    "cases",
-    (
-        *GAS_FIELDS[:7],
-        Field("fault", "text", aliases(_LABEL_HEADERS)),
-        UNIT,
-        Field("sampled_on", "day", TIME_NAMES),
-        Field("source", "text", aliases("data source, reference, origin, dataset, 数据来源, 来源")),
-    ),
-    needs=(*((gas,) for gas in _GASES), ("fault",)),
-)
-
 _NAMES = {
     "N": "normal, nf, no fault, no fault indicated, healthy, normal ageing, normal aging, 正常, 无故障, 正常状态",
     "PD": "partial discharge, corona, 局部放电, 局放",
@@ -47,6 +31,7 @@ _NAMES = {
     "T2/T3": "t23, medium and high temperature overheating, 中高温过热",
     "T1/T2/T3": "thermal, thermal fault, overheating, 过热, 过热故障",
 }
+_HEATS = {"low": "T1", "medium": "T2", "middle": "T2", "mid": "T2", "high": "T3"}
 # Traditional forms, and look-alikes that scanning leaves in published tables.
 _CHARACTERS = str.maketrans("溫髙屮過熱電無", "温高中过热电无")
 
@@ -61,6 +46,16 @@ _FAULT_OF = {_wording(name): fault for fault, names in _NAMES.items() for name i
 _FAULT_OF |= {fault.lower(): fault for fault in FAULTS}
 
 
+def _thermal_classes(label: str) -> str | None:
+    """Of a label such as "Thermal fault (low & middle temperature)", whose words may come in any order."""
+    said = set(re.findall(r"\w+", label.lower())) - {"and", "or", "of", "at", "to", "fault", "faults"}
+    rest = said - _HEATS.keys()
+    if rest & {"thermal", "overheating"} and rest <= {"thermal", "overheating", "temperature", "temp"}:
+        classes = {_HEATS[word] for word in said - rest}
+        return "/".join(sorted(classes | {"T2"} if {"T1", "T3"} <= classes else classes)) or None
+    return None
+
+
 def fault_of(label: str) -> str | None:
     """A fault's code, or several joined by "/" for a merged class. None rather than a guess."""
     if fault := _FAULT_OF.get(_wording(label)):
@@ -69,11 +64,26 @@ def fault_of(label: str) -> str | None:
         one, other = (_FAULT_OF.get(_wording(part)) for part in explained.groups() if part)
         if one and one == other:
             return one
+    if thermal := _thermal_classes(label):
+        return thermal
     merged = [_FAULT_OF.get(_wording(part)) for part in re.split(r"[/|,&、-]|\bor\b|\band\b|或", label)]
     if len(merged) > 1 and all(merged):
         named = "/".join(map(str, merged)).split("/")
         return "/".join(fault for fault in FAULTS if fault in named)
     return None
+
+
+CASE_FILES = Schema(
+    "cases",
+    (
+        *GAS_FIELDS[:7],
+        Field("fault", "text", words("fields", "fault"), meaning=fault_of),
+        UNIT,
+        Field("sampled_on", "day", SAMPLED_AT.aliases),
+        Field("source", "text", aliases("data source, reference, origin, dataset, 数据来源, 来源")),
+    ),
+    needs=(*((gas,) for gas in _GASES), ("fault",)),
+)
 
 
 def cases_of(frame: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:

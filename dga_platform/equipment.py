@@ -44,8 +44,8 @@ UNKNOWN = Kind(
 )
 ARCING_TAP_CHANGER = Kind(
     "tap changer",
-    """oltc, ltc, tap changer, tapchanger, tap switch, diverter, div, selector switch, cambiador, conmutador, comutador,
-    régleur, changeur, stufenschalter, lastumschalter, рпн, контактор, 分接开关, 切换开关""",
+    """oltc, ltc, tap changer, changer, tapchanger, tap switch, diverter, div, selector switch, cambiador, conmutador,
+    comutador, régleur, changeur, stufenschalter, lastumschalter, рпн, контактор, 分接开关, 切换开关""",
     TRIANGLE_2,
     is_tap_changer=True,
 )
@@ -66,7 +66,7 @@ KINDS = {
     for kind in (
         Kind(
             "bushing",
-            "bushing, bushings, bsh, bush, boquilla, pasatapas, bucha, traversée, durchführung, ввод, 套管",
+            "bushing, bushings, bsh, boquilla, pasatapas, bucha, traversée, durchführung, ввод, 套管",
             RULE_VERDICT,
             {"h2": 392, "ch4": 216, "c2h6": 121, "c2h4": 70, "c2h2": 5, "co": 927, "co2": 11578}, _TYPICAL,
             discharge_ratio=0.07, is_sealed_part=True,
@@ -100,7 +100,8 @@ KINDS = {
             "sealed instrument transformer",
             "sealed instrument transformer",
             RULE_VERDICT,
-            {"h2": 300, "ch4": 30, "c2h6": 50, "c2h4": 10, "c2h2": 2, "co": 300, "co2": 900}, "IEC 60599 maximum values",
+            {"h2": 300, "ch4": 30, "c2h6": 50, "c2h4": 10, "c2h2": 2, "co": 300, "co2": 900},
+            "IEC 60599 maximum values",
             discharge_ratio=0.2, is_sealed_part=True,
         ),
         TANK,

@@ -38,7 +38,10 @@ def _loss(name: str, title: str, unit: str, degrees: int, measures: Mapping[str,
     return Quantity(name, title, unit, 0, 100, spelling, measures, oil_property="dissipation", method=f"{degrees} °C")
 
 
-_BDV = r"\bbdv\b|breakdown|dielectric (strength|kv)|^dielectric$|rigidez|rigidite|claquage|durchschlag|пробивное|tembus|击穿"
+_BDV = (
+    r"\bbdv\b|breakdown|dielectric (strength|kv)|^dielectric$|rigidez|rigidite|claquage"
+    r"|durchschlag|пробивное|tembus|击穿"
+)
 _D1816 = r"(?<!\d)1816(?!\d)"
 _LOSS = (
     r"\b(ddf|pf|df)(?![a-z])|dissipation|power factor|tan ?(d|delta|δ)(?![a-z])|\btg ?δ|fa[ck]?tor de (potencia|perdas)"
@@ -86,13 +89,13 @@ QUANTITIES = {
         ),
         Quantity(
             "oil_temperature", "oil temperature", "°C", -60, 200,
-            _all(r"temp(?!s)|温", r"oil|fluid|sampl|aceite|muestra|oleo|amostra|huile|\bol|油") + r"(?!.*(\bf\b|tempf))"
-            r"|температура масла|suhu minyak",
+            _all(r"temp(?!s)|温", r"oil|fluid|sampl|aceite|muestra|oleo|amostra|huile|\bol ?temp|油")
+            + r"(?!.*(\bf\b|tempf))|температура масла|suhu minyak",
         ),
         Quantity("load_mva", "load", "MVA", 0, 5000, _all(r"\b(load|carga)\b|负荷", r"\b[mk]va\b"), {"kva": 0.001}),
         Quantity("load_mw", "load", "MW", -5000, 5000, _all(r"\b(load|carga)\b|负荷", r"\b[mk]w\b"), {"kw": 0.001}),
         Quantity("load_current", "load", "A", 0, 100_000, r"^load (current( a| amps?)?|a|amps?)$"),
-        Quantity("load", "load", "% of rating", 0, 300, r"^(load|loading|carga) (%|percent|pct|pu)$|^负载率", {"pu": 100}),
+        Quantity("load", "load", "%", 0, 300, r"^(load|loading|carga) (%|percent|pct|pu)$|^负载率", {"pu": 100}),
     )
 }  # fmt: skip
 # A column of `readings`, since monitors measure it with the gases. It is graded with the rest.

@@ -22,7 +22,7 @@ from dga_platform.warehouse.changes import newest_change
 from dga_platform.warehouse.database import Warehouse, warehouse_url
 from dga_platform.warehouse.migrate import ensure_current
 
-IMPORT_KINDS = ("readings", "cases", "units", "events", "meters")
+IMPORT_KINDS = ("readings", "cases", "units", "events", "corrections", "meters")
 OWNER_ONLY = 0o700
 
 

@@ -12,7 +12,7 @@ from dga_platform.errors import UserError
 if TYPE_CHECKING:
     from dga_platform.intake.settings import ReadOptions
 
-KINDS = ("readings", "cases", "units", "events", "meters")
+KINDS = ("readings", "cases", "units", "events", "corrections", "meters")
 _READ_OPTIONS = ("decimal", "encoding", "sheet", "unit", "source", "date_order", "time_zone")
 
 
@@ -56,9 +56,9 @@ def read_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--list", "is_listing", is_flag=True, help="List the latest imports.")
 @read_options
 def command(words: tuple[str, ...], options: "ReadOptions", dry_run: bool, undo: bool, is_listing: bool) -> None:
-    """Load readings, cases, units, events or meters from files.
+    """Load readings, cases, units, events, corrections or meters from files.
 
-    KIND is one of those five words. Files may be CSV, TSV, Excel or Parquet. A file that cannot be understood is
+    KIND is one of those words. Files may be CSV, TSV, Excel or Parquet. A file that cannot be understood is
     refused whole; a row that cannot be read goes to rejected_rows.
 
     \b

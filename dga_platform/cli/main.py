@@ -20,6 +20,7 @@ from dga_platform.cli import (
     evaluate_meters,
     evaluate_warning,
     import_files,
+    knowledge,
     notify,
     poll,
     report,
@@ -52,7 +53,8 @@ from dga_platform.errors import one_line
             tune,
             ui,
         )
-    ],
+    ]
+    + [knowledge.corrections, knowledge.equipment, knowledge.record, knowledge.sample],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="dga-platform")

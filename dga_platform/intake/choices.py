@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from dga_platform.equipment import is_main_tank
 from dga_platform.errors import UserError
 from dga_platform.intake.evidence import Evidence
 from dga_platform.intake.fields import DATE_KINDS, GAS_MEASURE, ROW_PER_GAS, UNIT, Field
@@ -17,13 +18,14 @@ MAX_SHARE_ALONE = 0.2
 def choose(suggested: list[Column], evidence: list[Evidence], above: list[str], vocabulary: Vocabulary) -> list[Column]:
     """`above` is the row over the header."""
     gases = _choose_gases([column for column in suggested if column.is_gas], evidence, above)
-    rivals: dict[Field, list[Column]] = defaultdict(list)
+    rivals: dict[tuple[Field, str], list[Column]] = defaultdict(list)
     for column in sorted(suggested, key=lambda column: (column.rank, column.index)):
         cells = evidence[column.index]
         if column.field is UNIT and cells.holds_measures:  # "Unit" as in ppm
-            rivals[GAS_MEASURE].append(replace(column, field=GAS_MEASURE))
+            rivals[GAS_MEASURE, ""].append(replace(column, field=GAS_MEASURE))
         elif not column.is_gas and (column.is_mapped or _belongs(column, suggested, gases, evidence)):
-            rivals[column.field].append(column)
+            part = column.part if any(gas.part == column.part for gas in gases) else ""
+            rivals[column.field, part].append(replace(column, part=part))
     chosen = gases + [best for columns in rivals.values() for best in _best(columns, evidence, vocabulary)]
     if gases or not vocabulary.schema.has_gases or not set(ROW_PER_GAS[:2]) <= {column.field for column in chosen}:
         chosen = [column for column in chosen if column.field not in ROW_PER_GAS]
@@ -69,6 +71,8 @@ def _belongs(column: Column, suggested: list[Column], gases: list[Column], evide
     cells, field = evidence[column.index], column.field
     if stands_aside(cells, gases, evidence) or (field.meaning and _is_legend(cells, gases, evidence)):
         return False
+    if field.kind == "measurement":
+        return cells.may_hold_numbers
     if plain(column.header) not in map(plain, field.vague_aliases):
         return True
     companions = [evidence[other.index].cells for other in suggested if other.field.name in field.filled_with]
@@ -94,7 +98,7 @@ def _best(rivals: list[Column], evidence: list[Evidence], vocabulary: Vocabulary
             field.kind in DATE_KINDS and not cells.may_hold_dates,
             cells.is_short_list or not cells.fills_rows,
             2 * sum(map(bool, meanings)) <= len(meanings),
-            field is UNIT and all(is_one_of(cell, "cells", "main_tank") for cell in set(cells.filled)),
+            field is UNIT and all(map(is_main_tank, set(cells.filled))),
             field is UNIT and cells.holds_prose,
         )
 

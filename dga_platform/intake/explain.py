@@ -4,6 +4,7 @@ import json
 import textwrap
 
 from dga_platform.intake.layout import Layout
+from dga_platform.intake.measurements import missing_measure
 from dga_platform.intake.rows import tidy_text
 from dga_platform.intake.table import Table
 from dga_platform.intake.vocabulary import IGNORE
@@ -26,6 +27,7 @@ def remarks(table: Table) -> list[str]:
         *(remark for sheet, _ in table.sheets for remark in sheet.remarks),
         *([f"columns as given for an earlier file with this header: {remembered}"] if remembered else []),
         *guesses,
+        *filter(None, (missing_measure(tidy_text(cells.header)) for layout in layouts for cells in layout.unread)),
         *([f"columns not read: {textwrap.shorten(', '.join(unread), 400)}"] if unread else []),
         *([f"dates read {order}"] if order else []),
         *([f"rows skipped: {', '.join(skipped)}"] if skipped else []),

@@ -11,7 +11,7 @@ __all__ = ["Field", "Schema", "aliases"]
 
 QUANTITIES = (*GASES, "o2", "n2", "h2o")
 QUANTITY_COLUMNS = [f"{quantity}_ppm" for quantity in QUANTITIES]
-Kind = Literal["text", "name part", "number", "day", "day or year", "time", "gas"]
+Kind = Literal["text", "name part", "number", "day", "day or year", "time", "gas", "measurement", "detail"]
 DATE_KINDS = ("day", "day or year", "time")
 
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dga_platform.intake.fields import QUANTITIES, QUANTITY_COLUMNS
+from dga_platform.intake.measurements import measurement_header, missing_measure
 from dga_platform.intake.names import PER_CENT, gas_header, is_concentration, measure_scale
 from dga_platform.intake.numerals import limit_text
 
@@ -34,7 +35,10 @@ def _spread(frame: pd.DataFrame) -> pd.DataFrame:
     headers = {name: header for name in frame["gas"].dropna().unique() if (header := gas_header(name))}
     headers = {name: header for name, header in headers.items() if header.is_prefixed or not header.part}
     gas = frame["gas"].map({name: header.gas for name, header in headers.items()}).astype("str")
-    frame = blame(frame, gas.isna(), "'" + frame["gas"].fillna("") + "' is not a gas that is kept")
+    measured = _spread_measurements(frame)
+    is_measured = frame["gas"].notna() & measured["name"].notna()
+    frame = blame(frame, gas.isna() & ~is_measured, "'" + frame["gas"].fillna("") + "' is not a gas that is kept")
+    gas, frame = gas.mask(is_measured), frame.assign(measure=frame["measure"].mask(is_measured))
 
     scale = frame["measure"].map({name: measure_scale(name) for name in frame["measure"].dropna().unique()})
     scale = scale.astype(float)
@@ -47,11 +51,24 @@ def _spread(frame: pd.DataFrame) -> pd.DataFrame:
     is_below = frame["below_limit"].notna()
     limits = (2 * value[is_below]).map(limit_text).astype("str")
     return frame.drop(columns=["value", "measure"]).assign(
-        gas=gas,
+        gas=gas.fillna(measured["name"]),
         part=frame["gas"].map({name: header.part for name, header in headers.items()}).fillna("").astype("str"),
         below_limit=gas + limits.reindex(frame.index),
         **{f"{name}_ppm": value.where(gas == name) for name in QUANTITIES},
+        **{name: measured["value"].where(measured["name"] == name) for name in measured["name"].dropna().unique()},
     )
+
+
+def _spread_measurements(frame: pd.DataFrame) -> pd.DataFrame:
+    """The `name` and `value` of each row that is a possible value of an oil test or the like."""
+    found = pd.DataFrame({"name": pd.Series(index=frame.index, dtype="str"), "value": np.nan})
+    headers = frame["gas"] + " " + frame["measure"].fillna("")
+    for header in headers.dropna().unique():
+        if (spelt := measurement_header(header)) and not missing_measure(header):
+            value = (frame["value"] * (spelt.factor or 1)).round(9)
+            rows = (headers == header) & ~((value < spelt.quantity.low) | (value > spelt.quantity.high))
+            found.loc[rows, "name"], found.loc[rows, "value"] = spelt.quantity.name, value[rows]
+    return found
 
 
 def gather_gases(frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

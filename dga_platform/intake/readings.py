@@ -14,6 +14,7 @@ from dga_platform.intake.fields import (
     COMPARTMENT,
     EQUIPMENT_TYPE,
     GAS_FIELDS,
+    GAS_NAME,
     PHASE,
     QUANTITY_COLUMNS,
     ROW_PER_GAS,
@@ -27,16 +28,18 @@ from dga_platform.intake.fields import (
 )
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
 from dga_platform.intake.layout import Layout
+from dga_platform.intake.measurements import DETAIL_FIELDS, FLUID, LEFT_OUT, MEASUREMENT_FIELDS
 from dga_platform.intake.splits import UNREAD, may_name_equipment, refuse_mixed_units
 from dga_platform.intake.spool import whole_units
 from dga_platform.intake.table import Table
 from dga_platform.intake.unit_names import full_names
+from dga_platform.quantities import QUANTITIES
 
 _WHOSE = (UNIT, SITE, *UNIT_AFFIXES, PHASE, COMPARTMENT, TANK, EQUIPMENT_TYPE)
 READING_FILES = Schema(
     "readings",
-    (*_WHOSE, SAMPLED_AT, SOURCE, *GAS_FIELDS, *ROW_PER_GAS),
-    needs=((*ppm_columns(), "value"), ("sampled_at",)),
+    (*_WHOSE, SAMPLED_AT, SOURCE, *GAS_FIELDS, *ROW_PER_GAS, *MEASUREMENT_FIELDS, *DETAIL_FIELDS, FLUID),
+    needs=((*ppm_columns(), "value", *QUANTITIES), ("sampled_at",)),
 )
 _SOURCE_WORDS = {"lab": r"\blab|off-?line|manual|portable|离线|实验室|化验", "monitor": r"monitor|on-?line|sensor|在线"}
 _COLUMNS = ["unit_id", "site", "sampled_at", "is_utc", "source", "gas", *QUANTITY_COLUMNS, "below_limit"]
@@ -50,13 +53,20 @@ def reading_batches(table: Table, unit: str | None, file_unit: str) -> Iterator[
     """Whole units at a time, in UTC. `unit` stands in for a blank or missing unit, `file_unit` for a missing one."""
     sheets_are_units = len(table.sheets) > 1 and not table.has("unit_id") and _sheets_overlap(table)
     unread = dict.fromkeys((name for _, layout in table.sheets for name in _suspects(layout)), "str")
+    fields = {column.field for _, layout in table.sheets for column in layout.columns}
+    measured = [field.name for field in MEASUREMENT_FIELDS if field in fields or GAS_NAME in fields]
+    texts = [field.name for field in (*DETAIL_FIELDS, FLUID) if field in fields] + [LEFT_OUT] * bool(measured)
+    others = dict.fromkeys(measured, "float") | dict.fromkeys(texts, "str") | unread
     frames = (
-        with_columns(_named(frame, unit, file_unit, sheets_are_units), **unread)[[*_COLUMNS, *_PLACE, *unread]]
+        with_columns(_named(frame, unit, file_unit, sheets_are_units), **others)[[*_COLUMNS, *_PLACE, *others]]
         for frame in table.frames(_suspects)
     )
     parts = max(len(layout.parts) for _, layout in table.sheets)
     for batch in whole_units(frames, table.row_count * parts):
-        is_empty = batch[QUANTITY_COLUMNS].isna().all(axis=1) & batch["problem"].isna()
+        is_empty = batch[[*QUANTITY_COLUMNS, *measured]].isna().all(axis=1)
+        if measured:
+            batch = blame(batch, is_empty & batch[LEFT_OUT].notna(), batch[LEFT_OUT])
+        is_empty &= batch["problem"].isna()
         table.skipped["without a measurement"] += int(is_empty.sum())
         batch = batch[~is_empty]
         batch = blame(batch, batch["sampled_at"].isna(), "it has no date")
@@ -70,9 +80,13 @@ def reading_batches(table: Table, unit: str | None, file_unit: str) -> Iterator[
 
 def _suspects(layout: Layout) -> dict[str, int]:
     gases = [column for column in layout.columns if column.is_gas]
+    # A lab's name or number that was found by its header alone may yet be what tells units apart.
+    details = [
+        layout.evidence[each.index] for each in layout.columns if each.field in DETAIL_FIELDS and not each.is_mapped
+    ]
     return {
         UNREAD + layout.name_of(cells): cells.index
-        for cells in layout.unread
+        for cells in (*layout.unread, *details)
         if may_name_equipment(cells) and not stands_aside(cells, gases, layout.evidence)
     }
 
@@ -115,8 +129,9 @@ def bottle_delays(readings: pd.DataFrame) -> np.ndarray:
     key, readings = ["unit_id", "sampled_at"], readings.reset_index(drop=True)
     lab = readings[readings["source"] == "lab"]
     shared = lab[lab.duplicated(key, keep=False)]
-    differing = shared[shared.groupby(key)[QUANTITY_COLUMNS].transform("nunique").gt(1).any(axis=1)]
-    bottle = differing.groupby([*key, *QUANTITY_COLUMNS], dropna=False).ngroup()
+    results = [*QUANTITY_COLUMNS, *(name for name in QUANTITIES if name in readings)]
+    differing = shared[shared.groupby(key)[results].transform("nunique").gt(1).any(axis=1)]
+    bottle = differing.groupby([*key, *results], dropna=False).ngroup()
     delays = bottle - bottle.groupby([differing[name] for name in key]).transform("min")
     return delays.reindex(readings.index, fill_value=0).to_numpy(int)
 

@@ -5,10 +5,12 @@ import unicodedata
 
 import pandas as pd
 
+from dga_platform.equipment import KINDS, UNKNOWN, kind_named
+from dga_platform.fluids import FLUIDS
 from dga_platform.intake.fields import COMPARTMENT, SITE, UNIT, UNIT_AFFIXES, Field, Schema
 from dga_platform.intake.gas_rows import blame, with_columns
 from dga_platform.intake.unit_names import full_names
-from dga_platform.intake.words import aliases, plain
+from dga_platform.intake.words import aliases, plain, words
 
 _UNIT = Field(UNIT.name, "text", (*UNIT.aliases, "id", "name"))
 UNIT_FILES = Schema(
@@ -35,7 +37,8 @@ UNIT_FILES = Schema(
         Field("preservation", "text", aliases("oil preservation, sealed or breathing, tank type, tank, 密封方式")),
         Field("sealed", "text", aliases("is sealed")),
         Field("breathing", "text", aliases("free breathing")),
-        Field("fluid", "text", aliases("fluid type, oil type, liquid, insulating fluid, oil, 绝缘油, 油种")),
+        Field("fluid", "text", (*words("fields", "fluid"), "oil")),
+        Field("kind", "text", aliases("equipment kind, compartment kind, kind of equipment")),
         Field("tap_changer", "text", aliases("oltc, oltc type, tap changer type, ltc, 分接开关, 有载分接开关")),
         Field("oltc_communicating", "text", aliases("communicating oltc")),
         Field("criticality", "text", aliases("importance, 重要性, 重要程度")),
@@ -53,6 +56,8 @@ EVENT_FILES = Schema(
         ),
         Field("event", "text", aliases("event type, kind, type, action, maintenance, work, activity, 事件, 检修类型")),
         Field("comment", "text", aliases("comments, note, notes, remark, remarks, description, details, 备注")),
+        Field("author", "text", words("fields", "author")),
+        Field("finding", "text", aliases("findings, fault found, found, fault, actual fault, inspection result")),
     ),
     needs=(("day",), ("event",)),
 )
@@ -67,14 +72,11 @@ _CHOICES = {
     "preservation": {"sealed": _SEALED, "breathing": _BREATHING},
     "sealed": {"sealed": f"{_YES}|{_SEALED}", "breathing": f"{_NO}|{_BREATHING}"},
     "breathing": {"sealed": f"{_NO}|{_SEALED}", "breathing": f"{_YES}|{_BREATHING}"},
-    "fluid": {
-        "mineral": "(mineral|naphthenic|paraffinic)(oil)?|oil|矿物油",
-        "ester": "(natural|synthetic)?ester(oil|fluid)?|vegetable(oil)?|(envirotemp)?fr3|midel.*|(天然|合成)酯|植物油",
-        "silicone": "silicone?(oil|fluid)?|硅油",
-    },
+    "fluid": {name: fluid.spellings for name, fluid in FLUIDS.items()},
     "tap_changer": {
         "none": f"none|{_NO}|detc|octc|offcircuit|offload|无载",
-        "separate": f"(separate|noncommunicating|vacuum)(oltc)?|oltc|onload|{_YES}|有载",
+        "separate": f"(separate|noncommunicating)(oltc)?|oltc|onload|{_YES}|有载",
+        "vacuum": "vacuum(oltc|type)?|真空",
         "communicating": "(communicating|shared)(oltc|oil)?",
     },
     "oltc_communicating": {"communicating": _YES, "separate": _NO},
@@ -86,12 +88,17 @@ _CHOICES = {
         "5": "5|veryhigh|critical",
     },
     "event": {
-        "degassing": "(oil|vacuum)?degas(s?ing|s?ed|ification)?|oil(treatment|processing|reclamation)"
-        "|(真空)?(脱气|滤油)",
+        "degassing": "(oil|vacuum)?degas(s?ing|s?ed|ification)?|oil(treatment|processing)|(真空)?脱气|真空滤油",
+        "filtering": "(oil)?(filter(ing|ed)?|filtration|drying)|滤油",
+        "reclamation": "(oil)?(reclamation|reclaim(ed|ing)?|regenerat(ion|ed))|再生",
         "oil change": "oil(changed?|replace(ment|d)|exchange)|retrofill(ing)?|换油",
         "recalibration": "(monitor|sensor)?(re)?calibrat(ion|ed)|(monitor|sensor)replace(ment|d)|校准|标定",
         "repair": "repair(s|ed)?|overhaul(ed)?|rewind|rewound|修理|修复|大修",
         "cleared": "clear(ed)?",
+        "inspection": "(internal)?inspect(ion|ed)|teardown|内检|吊罩",
+        "retired": "retire(d|ment)?|scrap(ped)?|decommission(ed|ing)?|退役|报废",
+        "returned": "return(ed)?(toservice)?|recommission(ed|ing)?",
+        "replaced": "(transformer|unit)(replaced|replacement)|replaced|更换",
     },
 }
 _UNKNOWN = ("", "na", "unknown", "null", "nan")
@@ -119,6 +126,10 @@ def units_of(frame: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
     units = blame(units, units["unit_id"].isna(), "it names no unit")
     for name in [name for name in _CHOICES if name in units]:
         units = _chosen(units, name)
+    stated = units["kind"].mask(units["kind"].map(plain, na_action="ignore").isin(_UNKNOWN))
+    kinds = stated.map(lambda word: kind_named(word).name, na_action="ignore").astype("str")
+    known = ", ".join(name for name in KINDS if name != UNKNOWN.name)
+    units = blame(units, kinds == UNKNOWN.name, "kind '" + stated + f"' is not one of {known}")
     voltages = units["kv"].map(_highest_voltage, na_action="ignore").astype(float)
     is_given = units["kv"].notna() & ~units["kv"].map(plain, na_action="ignore").isin(_UNKNOWN)
     units = blame(units, is_given & ~voltages.between(0.1, 1200), "kv '" + units["kv"] + "' is not a voltage in kV")
@@ -128,6 +139,7 @@ def units_of(frame: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
     units = blame(units, (age < 0) | (age > 120), "the age is not between 0 and 120 years")
     year = (today.year - age.clip(0, 120).round()).astype("Int64").astype("str")
     return units.assign(
+        kind=kinds,
         kv=voltages,
         oil_mass_t=mass,
         commissioned_on=units["commissioned_on"].fillna(pd.to_datetime(year, format="%Y")),
@@ -144,7 +156,7 @@ def _highest_voltage(rating: str) -> float:
 
 
 def events_of(frame: pd.DataFrame, unit: str | None, file_unit: str) -> pd.DataFrame:
-    events = with_columns(frame, comment="str")
+    events = with_columns(frame, comment="str", author="str", finding="str")
     events["unit_id"] = events.get("unit_id", unit or file_unit)
     events["unit_id"] = events["unit_id"].fillna(unit) if unit else events["unit_id"]
     events = _chosen(events.assign(unit_id=full_names(events)), "event")

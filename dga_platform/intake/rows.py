@@ -15,12 +15,14 @@ from dga_platform.intake.dates import YEARS, local_days, read_times, with_clock
 from dga_platform.intake.fields import DATE_KINDS, QUANTITY_COLUMNS
 from dga_platform.intake.grid import Block, is_filled, matches
 from dga_platform.intake.layout import Layout
+from dga_platform.intake.measurements import LEFT_OUT
 from dga_platform.intake.names import PER_CENT, gas_header, is_concentration
 from dga_platform.intake.numerals import UNSAVED_FORMULA, limit_text, read_numbers
 from dga_platform.intake.settings import DateOrder
 from dga_platform.intake.vocabulary import Column
+from dga_platform.quantities import QUANTITIES
 
-MAX_TEXT_CHARACTERS = 500
+MAX_TEXT_CHARACTERS, MAX_DETAIL_CHARACTERS = 500, 10_000
 _GAS_ORDER = {name: place for place, name in enumerate(QUANTITY_COLUMNS)}
 _TOTALS = (
     r"(?i)^[\s,;|]*(?:(?:grand |sub)?totals?|sum|summe|average|avg|mean|median|min|max|minimum|maximum|count"
@@ -63,6 +65,7 @@ class _Rows:
         self.columns: dict[str, object] = {}
         self.problems = np.full(height, None, object)
         self.below_limit = np.full(height, "", object)
+        self.left_out = np.full(height, None, object)
         self.filled = np.zeros(height, int)
         self.numbers = np.zeros(height, int)
         self.has_date = np.zeros(height, bool)
@@ -70,6 +73,12 @@ class _Rows:
     def read(self, column: Column, block: Block) -> None:
         cells = cells_of(block, column)
         self.filled += is_filled(cells)
+        if column.field.kind == "measurement":
+            self._measurement(column, block.untyped(column.index), block.typed(column.index))
+            return
+        if column.field.kind == "detail":
+            self._text(column, pc.utf8_slice_codeunits(cells, 0, MAX_DETAIL_CHARACTERS))
+            return
         if block.numbers is not None:
             is_formula = matches(cells, f"^{UNSAVED_FORMULA}$")
             self.blame(is_formula, column, cells, "is a formula with no saved value; open the workbook and save it")
@@ -93,6 +102,7 @@ class _Rows:
             tidied = [tidy_text(text) or None for text in coded.dictionary.to_pylist()]
             cells = pa.array(tidied, pa.string()).take(coded.indices)
         is_long = pc.utf8_length(cells).fill_null(0).to_numpy() > MAX_TEXT_CHARACTERS
+        is_long &= column.field.kind != "detail"
         self.blame(is_long, column, cells, f"is longer than {MAX_TEXT_CHARACTERS} characters")
         if (earlier := self.columns.get(column.field.name)) is not None:  # a name part from several columns
             earlier = pa.array(earlier, pa.string())
@@ -110,6 +120,25 @@ class _Rows:
         else:
             self.columns[column.field.name] = times.values
             self.columns["is_utc"] = times.is_utc | bool(re.search(r"(?i)(?:utc|gmt)\W*$", column.header))
+
+    def _measurement(self, column: Column, cells: pa.Array, typed: np.ndarray) -> None:
+        """A bad cell is left out. It must not take the row's gases with it."""
+        quantity, numbers = QUANTITIES[column.field.name], read_numbers(cells, self.conventions.decimal_mark)
+        given = np.where(np.isfinite(typed), typed, numbers.values)
+        in_per_cent = pc.ends_with(cells, "%").fill_null(False).to_numpy(zero_copy_only=False)
+        values = (given * np.where(in_per_cent, quantity.measures.get("%", 1), column.scale)).round(9)
+        values[numbers.is_below_limit] /= 2
+        is_outside = (values < quantity.low) | (values > quantity.high)
+        # Only a trace can be "not detected". Elsewhere ND, and a zero that cannot be, mean that there is no result.
+        is_blank = numbers.is_below_limit & (given == 0) & (not quantity.needs_measure)
+        is_blank |= is_outside & np.isin(given, (0, *self.conventions.sentinels))
+        bad = np.flatnonzero((numbers.is_unreadable | is_outside) & ~is_blank)
+        expected = f"a number from {quantity.low:g} to {quantity.high:g} {quantity.unit}"
+        header = tidy_text(column.header)
+        self.left_out[bad] = [f"{header}: {str(cell)[:40]!r} is not {expected}" for cell in cells.take(bad).to_pylist()]
+        values[is_blank | is_outside] = np.nan
+        self.numbers += values > 0
+        self.columns[quantity.name] = values
 
     def _number(self, column: Column, cells: pa.Array, typed: np.ndarray) -> None:
         numbers = read_numbers(cells, self.conventions.decimal_mark)
@@ -146,7 +175,7 @@ def read_block(
     shared, parts = _Rows(height, conventions), {part: _Rows(height, conventions) for part in layout.parts}
     is_header = np.ones(height, bool)
     for column in sorted(layout.columns, key=lambda column: _GAS_ORDER.get(column.field.name, -1)):
-        (parts[column.part] if column.field.kind == "gas" else shared).read(column, block)
+        (parts[column.part] if column.field.kind == "gas" or column.part else shared).read(column, block)
         if is_header.any():
             is_header &= pc.equal(block.column(column.index), column.header).fill_null(False).to_numpy(False)
     content = pc.utf8_slice_codeunits(pc.binary_join(block.rows, separator or ","), 0, 2000)
@@ -157,12 +186,15 @@ def read_block(
         _blame_ragged_rows(block, layout, shared)
 
     shared.columns |= {name: pd.array(block.column(index), dtype="str") for name, index in carried.items()}
-    frames = []
+    frames, has_measurements = [], any(column.field.kind == "measurement" for column in layout.columns)
     has_no_gas = sum(rows.filled for rows in parts.values()) == 0
     for number, (part, rows) in enumerate(parts.items()):
         problems = np.where(np.equal(shared.problems, np.array(None)), rows.problems, shared.problems)
         columns = shared.columns | rows.columns | {"line": block.lines, "content": pd.array(content, dtype="str")}
-        if rows.columns:
+        if has_measurements:
+            left_out = np.where(np.equal(shared.left_out, np.array(None)), rows.left_out, shared.left_out)
+            columns[LEFT_OUT] = pd.array(pa.array(left_out, pa.string()), dtype="str")
+        if rows.columns or has_measurements:
             below = pc.utf8_ltrim(pa.array(rows.below_limit, pa.string()), "|")
             columns |= {
                 "part": part,

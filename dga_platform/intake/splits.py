@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from dga_platform.equipment import KINDS, kind_named
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.intake.evidence import Evidence
@@ -24,6 +25,7 @@ SERIAL_DIGITS, WORDS_IN_A_COMPARTMENT = 4, 4
 BREAKDOWN_KV = (5, 100)
 # The usual ratings within that range, without their fractions.
 _RATED_KV = "6 10 11 12 13 15 20 22 23 24 25 27 30 33 34 35 44 46 60 63 66 69 70 90"
+_ACCESSORIES = [KINDS[name] for name in ("tap changer", "selector", "bushing")]
 _SAMPLE = ["unit_id", "sampled_at", "source"]
 
 
@@ -115,9 +117,7 @@ def _sign_of_splitting(rows: pd.DataFrame, header: str, is_named: bool) -> str |
         return "one piece of equipment has only one"
     if _is_on_nameplate(header, "nameplate") and (_returns(rows).sum() >= 2 or _tells_clashes_apart(rows)):
         return "one piece of equipment has only one"
-    if any(
-        len(cell.split()) <= WORDS_IN_A_COMPARTMENT and mentions(cell, "cells", "other_compartments") for cell in cells
-    ):
+    if any(len(cell.split()) <= WORDS_IN_A_COMPARTMENT and kind_named(cell) in _ACCESSORIES for cell in cells):
         return "they name compartments"
     if all(is_one_of(cell, "cells", "no_names") for cell in cells):
         return None

@@ -143,7 +143,7 @@ def _survey(sheets: list[tuple[Sheet, Layout]], options: ReadOptions) -> tuple[C
             for column in layout.columns:
                 if column.field.kind in DATE_KINDS and not options.date_order:
                     dates.add(cells_of(block, column), block.lines)
-                elif column.field.kind in ("number", "gas") and not options.decimal:
+                elif column.field.kind in ("number", "gas", "measurement") and not options.decimal:
                     decimals.add(block.untyped(column.index), block.lines)
     mark = {"point": ".", "comma": ","}[options.decimal] if options.decimal else decimals.mark(sheets[0][0].separator)
     order = options.date_order or dates.order()

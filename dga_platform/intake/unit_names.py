@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from dga_platform.intake.words import is_one_of, plain
+from dga_platform.equipment import is_main_tank
+from dga_platform.intake.words import plain
 
 _BLANKS = ("", "na", "none", "null", "nan", "unknown")
 
@@ -35,5 +36,5 @@ def _joined(names: pd.Series, mark: str, parts: pd.Series) -> pd.Series:
 
 
 def _unless_main(parts: pd.Series) -> pd.Series:
-    main = [word for word in parts.dropna().unique() if is_blank(word) or is_one_of(word, "cells", "main_tank")]
+    main = [word for word in parts.dropna().unique() if is_blank(word) or is_main_tank(word)]
     return parts.mask(parts.isin(main))

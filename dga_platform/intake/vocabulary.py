@@ -7,8 +7,10 @@ from functools import lru_cache
 from dga_platform.errors import UserError
 from dga_platform.intake.fields import GAS_VALUE, Field, Schema
 from dga_platform.intake.grid import MAX_COLUMNS
+from dga_platform.intake.measurements import header_words, measurement_header, missing_measure
 from dga_platform.intake.names import gas_header, header_keys, is_concentration, measure_scale, stated_scale
-from dga_platform.intake.words import plain
+from dga_platform.intake.words import mentions, plain
+from dga_platform.quantities import QUANTITIES, factor_stated
 
 IGNORE = "ignore"
 
@@ -52,7 +54,7 @@ class Vocabulary:
         self._mapping = {mapping_key(header): target for header, target in mapping.items()}
         self._aliases: dict[str, tuple[Field, int]] = {}
         for field in schema.fields:
-            if field.kind != "gas" or field is GAS_VALUE:
+            if field.kind not in ("gas", "measurement") or field is GAS_VALUE:
                 for rank, alias in enumerate((field.name, *field.aliases)):
                     self._aliases.setdefault(plain(alias), (field, rank))
 
@@ -78,11 +80,24 @@ class Vocabulary:
         target = self._target(index, header)
         if target == IGNORE:
             return None
-        if column := self._find(index, target) if target else None:
+        column = self._find(index, target) if target else None
+        if column and column.field.kind == "measurement":
+            quantity = QUANTITIES[column.field.name]
+            stated = (factor_stated(quantity, header_words(each)) for each in (target or "", header))
+            factor = next(filter(None, stated), None)
+            if quantity.needs_measure and not factor:
+                raise UserError(f"{header!r} may be in ppb or ppm; say which, as with --column '{header}={target} ppb'")
+            return replace(column, header=header, rank=-1, scale=factor or 1.0)
+        if column:
             scale = stated_scale(header) or stated_scale(target or "") if column.field.kind == "gas" else None
             scale = scale if is_concentration(column.field.name.removesuffix("_ppm"), scale) else None
             return replace(column, header=header, rank=-1, scale=scale or 1.0, why="")
-        return self._find(index, header) or (self.find(index, second_header) if second_header else None)
+        if (column := self._find(index, header)) and column.field.kind == "measurement":
+            # Its method or its unit may stand in a second row.
+            whole = f"{header} {second_header}".strip()
+            column = None if missing_measure(whole) else self._find(index, whole) or column
+            return column and replace(column, header=header)
+        return column or (self.find(index, second_header) if second_header else None)
 
     def _target(self, index: int, header: str) -> str | None:
         return self._mapping.get(f"column{index + 1}") or self._mapping.get(mapping_key(header[:200]))
@@ -93,6 +108,12 @@ class Vocabulary:
                 field, rank = self._aliases[key]
                 measure = re.search(r"[(\[].*", header) if field is GAS_VALUE else None
                 return Column(index, header, field, rank, scale=(measure and measure_scale(measure[0])) or 1.0)
+        if (found := measurement_header(header)) and (measured := self._fields.get(found.quantity.name)):
+            # Of several temperatures, the sample's own is the one that its water goes with.
+            rank = int(not mentions(header, "unread", "of_the_sample"))
+            return Column(index, header, measured, rank, found.part, found.factor or 1.0)
+        if found:
+            return None
         if (gas := gas_header(header)) and (gas_field := self._fields.get(f"{gas.gas}_ppm")):
             is_doubtful = bool(gas.part) and not gas.is_prefixed
             why = "its nearest spelling" if gas.is_respelt else ""

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.corrections import Corrections
 from dga_platform.monitoring.service import with_transformers_events
-from dga_platform.series.corrections import Corrections
+from dga_platform.units import transformer_of
 from dga_platform.warehouse.changes import record_changes
 from dga_platform.warehouse.database import Reader, Transaction
-from dga_platform.warehouse.tables.intake import CORRECTIONS, EVENTS, UNIT_SOURCES
+from dga_platform.warehouse.tables.intake import CORRECTIONS, EVENTS, UNIT_SOURCES, UNITS
 from dga_platform.workspace import Workspace
 
 
@@ -21,6 +22,13 @@ def read_corrections(reader: Reader) -> Corrections:
 def received_names(reader: Reader) -> list[str]:
     """The names under which any reading or measurement has come."""
     return [row.unit_id for row in reader.rows(sa.select(UNIT_SOURCES.c.unit_id).distinct())]
+
+
+def unit_names(reader: Reader) -> set[str]:
+    """Those of today: each unit that has readings or is in the registry, and its transformer."""
+    names = [*received_names(reader), *(row.unit_id for row in reader.rows(sa.select(UNITS.c.unit_id)))]
+    now = set(map(read_corrections(reader).name_now, names))
+    return now | set(map(transformer_of, now))
 
 
 def origins(reader: Reader, corrections: Corrections, unit_ids: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ import logging
 import pandas as pd
 
 from dga_platform.pipeline.inputs.imports import import_file
+from dga_platform.simulation.equipment import simulate_equipment
 from dga_platform.simulation.fleet import CYCLE, simulate_fleet
 from dga_platform.simulation.meters import simulate_meters
 from dga_platform.warehouse import state
@@ -17,12 +18,21 @@ HISTORY_DAYS, METERS = 500, 20_000
 
 def import_simulation(workspace: Workspace, last_day: pd.Timestamp) -> None:
     fleet = simulate_fleet(CYCLE, last_day, HISTORY_DAYS)
-    frames = {"readings": fleet.readings, "units": fleet.units, "events": fleet.events}
+    others = simulate_equipment(last_day)
+    files = [
+        ("readings", "readings", fleet.readings),
+        ("readings", "lab export", others.lab_export),
+        ("readings", "composite monitor", others.composite_monitor),
+        ("units", "units", pd.concat([fleet.units, others.units])),
+        ("events", "events", pd.concat([fleet.events, others.events])),
+        ("corrections", "corrections", others.corrections),
+        ("meters", "meters", simulate_meters(METERS, last_day, 0)),
+    ]
     with workspace.warehouse.write() as transaction:
         state.put(transaction, "simulated", "yes")
     folder = workspace.home / "simulated"
     folder.mkdir()
-    for kind, frame in (frames | {"meters": simulate_meters(METERS, last_day, 0)}).items():
-        log.info("importing %s rows of simulated %s", f"{len(frame):,}", kind)
-        frame.to_csv(folder / f"{kind}.csv", index=False)
-        import_file(workspace, kind, folder / f"{kind}.csv")
+    for kind, name, frame in files:
+        log.info("importing %s rows of simulated %s", f"{len(frame):,}", name)
+        frame.to_csv(folder / f"{name}.csv", index=False)
+        import_file(workspace, kind, folder / f"{name}.csv")

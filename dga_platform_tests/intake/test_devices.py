@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from dga_platform.errors import UserError
 from dga_platform.intake.devices import poll_device, poll_devices
-from dga_platform.orchestration.definitions import definitions
 from dga_platform.intake.settings import DeviceSettings, IntakeSettings
+from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.inputs.poll import poll
 from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, READINGS
 from dga_platform_tests.intake import monitors

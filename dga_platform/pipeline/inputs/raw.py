@@ -11,12 +11,22 @@ from dga_platform.pipeline.inputs.inbox import load_inbox, waiting_files
 from dga_platform.pipeline.inputs.pull import pull_sources
 from dga_platform.pipeline.notices import problems
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.warehouse.tables.intake import EVENTS, FAULT_CASES, READINGS, REJECTED_ROWS, UNIT_SOURCES, UNITS
+from dga_platform.warehouse.tables.intake import (
+    CORRECTIONS,
+    EVENTS,
+    FAULT_CASES,
+    MEASUREMENTS,
+    READINGS,
+    REJECTED_ROWS,
+    SAMPLE_DETAILS,
+    UNIT_SOURCES,
+    UNITS,
+)
 from dga_platform.workspace import IMPORT_KINDS, Workspace
 
 log = logging.getLogger(__name__)
 
-TRANSFORMER_KINDS = ("readings", "cases", "units", "events")
+TRANSFORMER_KINDS = ("readings", "cases", "units", "events", "corrections")
 UNIT_DAYS_PER_CHECK = 100_000
 
 
@@ -44,7 +54,7 @@ def has_waiting_input(workspace: Workspace, kinds: Collection[str]) -> bool:
     return bool(("readings" in kinds and workspace.settings.sql_sources) or waiting_files(workspace, kinds))
 
 
-@stage(tables=[READINGS, REJECTED_ROWS, UNITS, EVENTS, FAULT_CASES])
+@stage(tables=[READINGS, REJECTED_ROWS, UNITS, EVENTS, FAULT_CASES, MEASUREMENTS, SAMPLE_DETAILS, CORRECTIONS])
 def readings(run: Run) -> Metadata:
     """Readings as received from `dga import`, the inbox, SQL sources and devices, with units, events and cases."""
     counts = take_in(run.workspace, TRANSFORMER_KINDS)

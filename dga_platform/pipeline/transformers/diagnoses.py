@@ -53,7 +53,7 @@ def diagnoses(run: Run) -> Metadata:
 def publish_verdicts(
     run: Run, days: pd.DatetimeIndex, only: Collection[str] | None, requests: dict[str, Request] | None = None
 ) -> Counter[str]:
-    """For the units in `only` and their transformers' others, or for all. Returns the count at each status on the last day."""
+    """For the transformers of the units in `only`, or for all. Returns the count at each status on the last day."""
     requests = {} if requests is None else requests
     rows: list[list[pd.DataFrame]] = [[] for _ in TABLES]
     with run.warehouse.snapshot() as reader:
@@ -123,7 +123,7 @@ def assessments(
     for batch in batched_by(parts, lambda part: len(part.diagnoses) or len(part.conditions), UNIT_DAYS_PER_WRITE):
         joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
         is_tank = joined.diagnoses.is_mineral_tank.astype(bool)
-        tanks, others = joined.diagnoses[is_tank], joined.diagnoses[~is_tank]
+        tanks, others = joined.diagnoses[is_tank].assign(is_mineral=True), joined.diagnoses[~is_tank]
         named = [
             with_faults(rows, diagnoser_of(quarter) if needs_name(rows).any() else None, run.settings.limits)
             for quarter, rows in tanks.groupby(tanks.day.dt.to_period("Q"))

@@ -2,7 +2,9 @@
 
 import sqlalchemy as sa
 
+from dga_platform.corrections import ACTIONS
 from dga_platform.gases import GASES
+from dga_platform.quantities import QUANTITIES
 from dga_platform.warehouse.schema import (
     BIG_INTEGER,
     DAY,
@@ -53,6 +55,27 @@ READINGS = table(
     published=True,
 )
 
+MEASUREMENTS = table(
+    "measurements",
+    "Each current value that is no dissolved gas: oil tests, composite gas, load and oil temperature",
+    *like(READINGS, "unit_id", "sampled_at", "source"),
+    column("quantity", TEXT, "What was measured", key=True, allowed=tuple(QUANTITIES)),
+    column("value", NUMBER, "In the quantity's unit; if below the detection limit, half that limit"),
+    *_provenance(),
+    published=True,
+)
+
+SAMPLE_DETAILS = table(
+    "sample_details",
+    "What came with a reading in words",
+    *like(READINGS, "unit_id", "sampled_at", "source"),
+    column("lab", TEXT, "The lab's name", optional=True),
+    column("sample_number", TEXT, "The lab's number for the sample or its report", optional=True),
+    column("comment", TEXT, "The lab's comment", optional=True),
+    *_provenance(),
+    published=True,
+)
+
 UNITS = table(
     "units",
     "The unit registry",
@@ -62,10 +85,11 @@ UNITS = table(
     column("commissioned_on", DAY, "When it entered service; gives its age on any day", optional=True),
     column("oil_mass_t", NUMBER, "Oil mass", unit="t", optional=True),
     column("preservation", TEXT, "sealed or breathing", optional=True),
-    column("fluid", TEXT, "mineral, ester or silicone", optional=True),
-    column("tap_changer", TEXT, "none, separate or communicating", optional=True),
+    column("fluid", TEXT, "mineral, silicone, or one of the esters", optional=True),
+    column("tap_changer", TEXT, "none, separate, vacuum or communicating", optional=True),
     column("criticality", INTEGER, "1 (least) to 5 (most)", optional=True),
     *_provenance(),
+    column("kind", TEXT, "The kind of compartment, where its name does not say", optional=True),
     published=True,
 )
 
@@ -74,10 +98,30 @@ EVENTS = table(
     "Logged maintenance",
     unit_id(),
     column("day", DAY, "When it was done", key=True),
-    column("event", TEXT, "degassing, oil change, recalibration, repair or cleared", key=True),
+    column("event", TEXT, "What was done, such as degassing, repair, inspection or retired", key=True),
     column("comment", TEXT, "Free text", optional=True),
     *_provenance(),
     column("covers_through", DAY, "For `dga clear`, the newest day of readings that was seen", optional=True),
+    column("author", TEXT, "Who says so", optional=True),
+    column("finding", TEXT, "The fault that an inspection or a repair found", optional=True),
+    published=True,
+)
+
+CORRECTIONS = table(
+    "corrections",
+    "What people have put right. Stages apply it as they read; the raw rows stay as they came",
+    column("correction_id", BIG_INTEGER, "Rises with each correction", serial=True),
+    column("action", TEXT, "rename or merge a unit; exclude, reassign or annotate a sample", allowed=ACTIONS),
+    unit_id(key=False),
+    column("day", DAY, "The sample's day", optional=True),
+    column("sampled_at", INSTANT, "One result of that day; empty for all", optional=True),
+    column("source", TEXT, "The sample's source: monitor or lab", optional=True),
+    column("to_unit", TEXT, "The new name, or the unit that the sample is from", optional=True),
+    column("author", TEXT, "Who says so"),
+    column("reason", TEXT, "Why; for annotate, the remark"),
+    column("recorded_at", INSTANT, "When it was recorded"),
+    column("import_id", INTEGER, "The number that `dga import --undo` takes"),
+    column("undone_at", INSTANT, "When it was taken back", optional=True),
     published=True,
 )
 
@@ -94,7 +138,10 @@ FAULT_CASES = table(
     published=True,
 )
 
-SUPERSEDED = {current.name: _superseded(current) for current in (READINGS, UNITS, EVENTS, FAULT_CASES)}
+SUPERSEDED = {
+    current.name: _superseded(current)
+    for current in (READINGS, MEASUREMENTS, SAMPLE_DETAILS, UNITS, EVENTS, FAULT_CASES)
+}
 
 UNIT_SOURCES = table(
     "unit_sources",
@@ -107,7 +154,7 @@ IMPORTS = table(
     "imports",
     "Each file loaded, and each poll or pull that brought something new",
     column("import_id", BIG_INTEGER, "The number that `dga import --undo` takes", serial=True),
-    column("kind", TEXT, "readings, cases, units, events or meters"),
+    column("kind", TEXT, "readings, cases, units, events, corrections or meters"),
     column("file", TEXT, "The file's path, or the name of the SQL source or poll"),
     column("imported_at", INSTANT, "When it was loaded"),
     column("undone_at", INSTANT, "When it was taken back", optional=True),

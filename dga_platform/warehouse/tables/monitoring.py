@@ -242,7 +242,7 @@ ALARM_UPDATES = table(
     column(
         "cause",
         TEXT,
-        "acetylene, gassing, high gas, carbon oxides, tap changer, composite gas, oil, oil paper, or monitor and its state",
+        "A rule's alarm, composite gas, oil, oil paper, or monitor and its state",
         key=True,
     ),
     column("opened_on", DAY, "The day on which the episode opened", key=True),

@@ -1,4 +1,4 @@
-"""What people have put right: units' names, and whose a sample is. It is applied on reading, so raw rows never change."""
+"""What people have put right: the names of units, and whose a sample is. Raw rows never change."""
 
 from collections.abc import Iterable
 from functools import cached_property

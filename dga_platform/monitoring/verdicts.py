@@ -84,7 +84,7 @@ def _totals(gases: pd.DataFrame) -> pd.DataFrame:
     jumped = (gases.jump_ppm - gases.jumped_from_ppm) / gases.jump_limit_ppm
     gassing = np.fmax(gases.gassing, jumped) * weight
     is_gassing_now = (gases.by_monitor | (gases.status == ACT)) & (gassing > 1)
-    load = gases.gas.map(RISK_WEIGHTS) * np.sqrt(gases.sustained_ppm / gases.serious_ppm)
+    load = gases.gas.map(RISK_WEIGHTS).astype(float) * np.sqrt(gases.sustained_ppm / gases.serious_ppm)
     by_unit = (
         gases[KEY]
         .assign(

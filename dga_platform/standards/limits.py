@@ -120,6 +120,7 @@ def overrides_of(unit_id: str | None, kind: str, fluid: str, settings: LimitSett
 def _scopes(known: pd.DataFrame, settings: LimitSettings) -> Iterator[tuple[np.ndarray, LimitOverrides]]:
     if not settings.model_fields_set:
         return
+    known = known.astype(dict.fromkeys(["unit_id", "kind", "fluid"], "str"))
     is_named = known.unit_id.isin(settings.units) | known.unit_id.map(transformer_of, "ignore").isin(settings.units)
     whose = [known.unit_id.where(is_named, ""), known.kind.fillna(TANK.name), known.fluid.fillna(MINERAL.name)]
     for (unit_id, kind, fluid), rows in known.groupby([each.to_numpy() for each in whose]).indices.items():

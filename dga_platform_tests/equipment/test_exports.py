@@ -16,10 +16,10 @@ def values(workspace):
 
 
 def test_a_bad_oil_cell_costs_no_gas_and_a_furan_needs_its_unit(workspace):
-    summary = imported(workspace, HEADER + "T1,2024-03-01,FR3,North,S1,=cloudy,900,300,broken,<0.02,120\n")
+    summary = imported(workspace, HEADER + "T1,2024-03-01,FR3,North,S1,=cloudy,900,300,900,<0.02,120\n")
     assert (summary.counts["added"], summary.counts["rejected"], values(workspace)) == (1, 0, {"acidity": 0.01})
     said = "\n".join(summary.notes)
-    assert "'broken' is not a number from 1 to 150 kV" in said
+    assert "'900' is not a number from 1 to 150 kV" in said
     assert "--column 'furfural=furfural ppb'" in said
     assert rows(workspace, "units").fluid.item() == "natural ester"
     details = rows(workspace, "sample_details").iloc[0]

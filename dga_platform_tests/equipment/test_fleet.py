@@ -15,7 +15,7 @@ SWITCHING = {"h2": 2500, "ch4": 600, "c2h6": 150, "c2h4": 1200, "c2h2": 6000}
 # Its gases, its status and its rule.
 CASES = {
     "creeping/OLTC": (SWITCHING | {"c2h4": [500, 520, 1300]}, 2, "warm contacts"),
-    "no arc left/OLTC": (SWITCHING | {"c2h4": 900, "c2h2": 0}, 3, "not cleared"),
+    "no arc left/OLTC": (SWITCHING | {"c2h4": [500, 700, 900], "c2h2": 0}, 3, "hot contacts"),
     "idle/OLTC": ({}, 1, "routine"),
     "half measured/OLTC": (SWITCHING | {"c2h2": None}, 2, "switching not judged"),
     "resistor type/OLTC": (SWITCHING | {"c2h4": 9000}, 1, "routine"),
@@ -88,7 +88,7 @@ def test_each_kind_has_its_own_rules(fleet, unit_id):
         ("SIM Willow T2", 1, "N", {"oil": 2, "oil paper": 2}),
         ("SIM Willow T2/OLTC", 1, "N", {}),
         ("SIM Willow T3", 1, "N", {}),
-        ("SIM Willow T4", 3, "D2", {"acetylene": 3, "composite gas": 2}),
+        ("SIM Willow T4", 3, "D1", {"acetylene": 3, "composite gas": 2}),
         ("SIM Willow T6", 1, "N", {}),
         ("SIM Willow T7", 1, "N", {}),
         ("watched/OLTC", 1, "N", {}),

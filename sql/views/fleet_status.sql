@@ -9,4 +9,6 @@ SELECT ranking.day, ranking.unit_id, rank, status, fault, probability, fault_set
 FROM fleet_ranking AS ranking
 LEFT JOIN news ON news.day = ranking.day AND news.unit_id = ranking.unit_id
 WHERE ranking.day = (SELECT MAX(day) FROM rankings)
+    -- Once every unit is retired, the newest ranking is an old one.
+    AND ranking.unit_id NOT IN (SELECT unit_id FROM compartments WHERE retired_on IS NOT NULL)
 ORDER BY rank

@@ -61,11 +61,12 @@ def fluid_named(word: str) -> str | None:
     return next((name for name, fluid in FLUIDS.items() if re.fullmatch(fluid.spellings, plain(word))), None)
 
 
+def fluid_of(cells: pd.Series) -> pd.Series:
+    given = [word for word in cells.dropna().unique() if not is_blank(word)]
+    return cells.map({word: fluid_named(word) or UNKNOWN_FLUID.name for word in given}).astype("str")
+
+
 def stated_fluids(readings: pd.DataFrame) -> pd.DataFrame:
     """Each unit's fluid by its newest row that gives one, and the `word` for it."""
-    stated = readings[["unit_id", "sampled_at", "fluid"]].dropna()
-    words = stated["fluid"].unique()
-    stated = stated[stated["fluid"].isin([word for word in words if not is_blank(word)])]
-    newest = stated.sort_values("sampled_at", kind="stable").drop_duplicates("unit_id", keep="last")
-    fluids = newest["fluid"].map({word: fluid_named(word) or UNKNOWN_FLUID.name for word in words}).astype("str")
-    return newest[["unit_id"]].assign(fluid=fluids, word=newest["fluid"])
+    stated = readings[["unit_id", "sampled_at"]].assign(fluid=fluid_of(readings["fluid"]), word=readings["fluid"])
+    return stated.dropna().sort_values("sampled_at", kind="stable").drop_duplicates("unit_id", keep="last")

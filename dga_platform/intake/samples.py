@@ -9,18 +9,34 @@ import pandas as pd
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, GASES, ppm_columns
 from dga_platform.intake.explain import remarks
-from dga_platform.intake.fields import GAS_FIELDS, QUANTITY_COLUMNS, ROW_PER_GAS, SAMPLED_AT, UNIT, Field, Schema, named
+from dga_platform.intake.fields import (
+    COMPARTMENT,
+    EQUIPMENT_TYPE,
+    GAS_FIELDS,
+    QUANTITY_COLUMNS,
+    ROW_PER_GAS,
+    SAMPLED_AT,
+    TANK,
+    UNIT,
+    Field,
+    Schema,
+    named,
+)
 from dga_platform.intake.gas_rows import blame, gather_gases, with_columns, with_gas_columns
+from dga_platform.intake.measurements import FLUID, fluid_of
 from dga_platform.intake.missing_gases import may_be_a_gas, unexplained_numbers
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.intake.table import Table, open_table
+from dga_platform.intake.unit_names import full_names
 
 log = logging.getLogger(__name__)
 
 # Dates are left as text: they only tell samples apart, so they need not be readable.
 _DATE = Field("date", "text", SAMPLED_AT.aliases)
 SAMPLES = Schema(
-    "samples", (UNIT, _DATE, named("sample"), *GAS_FIELDS, *ROW_PER_GAS), ((*ppm_columns(GASES), "value"),)
+    "samples",
+    (UNIT, COMPARTMENT, TANK, EQUIPMENT_TYPE, FLUID, _DATE, named("sample"), *GAS_FIELDS, *ROW_PER_GAS),
+    ((*ppm_columns(GASES), "value"),),
 )
 
 
@@ -39,7 +55,10 @@ def read_samples(path: Path, options: ReadOptions | None = None) -> pd.DataFrame
     for remark in remarks(table):
         log.warning("%s: %s", path, remark)
     samples = pd.concat([with_gas_columns(_with_unread(frame, table)) for frame in frames], ignore_index=True)
-    samples = with_columns(samples, unit_id="str", date="str", sample="str").assign(position=samples.index)
+    samples = with_columns(samples, unit_id="str", date="str", sample="str", fluid="str").assign(position=samples.index)
+    # With no unit, a compartment's name still says its kind, as in "/OLTC".
+    names = full_names(samples.assign(unit_id=samples["unit_id"].fillna("")).drop(columns="part"))
+    samples = samples.assign(unit_id=names.mask(names == ""), fluid=fluid_of(samples["fluid"]))
     keys = ["sheet", "unit_id", "date", "sample"]
     samples["unread"] = samples.groupby(keys, dropna=False)["unread"].transform("first")
     samples = gather_gases(samples, [*keys, "part"])
@@ -52,7 +71,7 @@ def read_samples(path: Path, options: ReadOptions | None = None) -> pd.DataFrame
     samples.loc[samples["problem"].notna(), QUANTITY_COLUMNS] = np.nan
     part = samples["part"].where(samples["part"] != "")
     samples["unit_id"] = (samples["unit_id"] + "/" + part).fillna(samples["unit_id"]).fillna(part)
-    return samples[["unit_id", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread"]]
+    return samples[["unit_id", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread", "fluid"]]
 
 
 def _with_unread(frame: pd.DataFrame, table: Table) -> pd.DataFrame:

@@ -27,13 +27,14 @@ def measured_outlook(gases: pd.DataFrame) -> pd.DataFrame:
     acting = growing[growing.gas.isin(ACTING_GASES)]
     to_next = _first(over, _by_trend(growing, next_limit, NEXT_LIMIT_DAYS), NEXT_LIMIT_DAYS)
     to_upper = _first(over, _by_trend(acting, acting.act_ppm, UPPER_LIMIT_DAYS), UPPER_LIMIT_DAYS)
-    return pd.merge(
+    both = [
         to_next[[*KEY, *NEXT_LIMIT_DAYS]].assign(limit_gas=to_next.gas, next_limit_ppm=to_next.limit),
         to_upper[[*KEY, *UPPER_LIMIT_DAYS, *CHANCE_DAYS]].assign(
             upper_gas=to_upper.gas, upper_limit_ppm=to_upper.limit
         ),
-        how="outer",
-    )
+    ]
+    # pandas cannot merge two frames that were read without a row, as for a fleet with oil tests only.
+    return pd.concat([each.set_index(KEY) for each in both], axis=1).reset_index()
 
 
 def _by_trend(gases: pd.DataFrame, limit: pd.Series, names: tuple[str, ...]) -> pd.DataFrame:

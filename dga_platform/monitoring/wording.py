@@ -117,8 +117,12 @@ def reason(unit: Any) -> str:
             sentences.append(f"From the lab sample of {unit.sampled_on:%F}")
     if unit.has_suspect_sample:
         sentences.append(f"The lab sample of {unit.last_lab_on:%F} is suspect: {unit.doubt}")
-    assumed = [KINDS[unit.kind].remark, FLUIDS[unit.fluid].remark] if unit.status >= ROUTINE else []
-    return " ".join([". ".join(sentences) + ".", *filter(None, assumed)])
+    assumed = assumptions(unit.kind, unit.fluid) if unit.status >= ROUTINE else ""
+    return f"{'. '.join(sentences)}. {assumed}".rstrip()
+
+
+def assumptions(kind: str, fluid: str) -> str:
+    return f"{KINDS[kind].remark} {FLUIDS[fluid].remark}".strip()
 
 
 def what_clears(gas: str, source: str) -> str:

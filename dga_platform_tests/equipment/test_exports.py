@@ -1,7 +1,12 @@
 """A lab's one export."""
 
+import io
+
+import pandas as pd
+
 from dga_platform.pipeline.inputs.imports import import_file, undo_import
 from dga_platform_tests.fleets import rows
+from dga_platform_tests.running import dga
 
 HEADER = "Unit,Date,Fluid,Laboratory,Sample no,Comments,H2,C2H2,BDV (kV),Acidity,furfural\n"
 
@@ -35,6 +40,16 @@ def test_oil_tests_in_a_file_of_their_own_join_the_sample_and_are_undone_alone(a
     for name in ("oil.csv", "export.csv"):
         undo_import(any_workspace, name)
     assert not any(len(rows(any_workspace, name)) for name in ("measurements", "readings", "units"))
+
+
+def test_diagnose_judges_each_sample_by_its_compartment_and_fluid(workspace):
+    (workspace.home / "samples.csv").write_text(
+        "Compartment,Fluid,H2,CH4,C2H6,C2H4,C2H2\nOLTC,,2500,600,150,1200,6000\nOLTC,,3500,9000,4000,22000,1500\n"
+        "Bushing,,6500,320,90,3,0\nMain,FR3,30,5,200,5,0\n,Silicone,700,90,10,90,300\nOCB,,10,5,5,5,0\n"
+    )
+    said = pd.read_csv(io.StringIO(dga("diagnose", workspace.home / "samples.csv").stdout))
+    assert (said.status.tolist(), said.fault.tolist()) == ([1, 3, 3, 1, 3, 1], ["N", "T3", "PD", "N", "D2", "N"])
+    assert "judged as a tank" in said.evidence[5]
 
 
 def test_a_row_per_test(workspace):

@@ -36,7 +36,7 @@ def units():
     yield lab("case 032", [10], h2=4, ch4=1, c2h6=2, c2h4=7, c2h2=52)
     yield monitor("tap changer", c2h2=52)
     yield ramp(monitor("tap changer rising", c2h2=52), 3, c2h2=30)
-    yield monitor("ester", c2h6=400)
+    yield monitor("ester", c2h6=350)
     yield ramp(monitor("ester arcing"), 2, c2h2=20)
     yield monitor("noisy acetylene", 415, per_day=1).assign(c2h2_ppm=rng.normal(1, 0.8, 415).clip(min=0).round(1))
     hovering = monitor("hovering")
@@ -171,9 +171,9 @@ def test_tap_changer_gas_is_annotated_never_suppressed(fleet):
     assert (causes(fleet, "tap changer"), causes(fleet, "tap changer rising")) == ([], ["acetylene"])
 
 
-def test_an_ester_unit_gets_trends_but_no_mineral_oil_verdict(fleet):
+def test_an_ester_unit_has_its_own_limits_and_triangle(fleet):
     steady, arcing = verdict(fleet, "ester"), verdict(fleet, "ester arcing")
-    assert (steady.status, arcing.status) == (1, 3) and pd.isna(steady.fault) and pd.isna(arcing.fault)
+    assert (steady.status, steady.fault, arcing.status, arcing.fault) == (1, "N", 3, "D1")
     assert set(methods(fleet, "ester arcing")[["duval_triangle_1", "ieee_status"]]) == {"method not applicable"}
 
 

@@ -12,11 +12,12 @@ from dga_platform.monitoring.wording import finding_words
 from dga_platform_tests.running import dga
 
 CALM = {"source": "monitor", "gas": "c2h4", "ppm": 10, "lower_ppm": 50, "upper_ppm": 100, "serious_ppm": 100}
-CALM |= {"rise_ppm": 0, "rise_days": 7, "rise_limit_ppm": 20, "has_history": True, "is_mineral": True}
+CALM |= {"rise_ppm": 0, "rise_days": 7, "rise_limit_ppm": 20, "has_history": True}
+CALM |= {"case": 0, "kind": "tank", "fluid": "mineral", "is_sealed_part": False, "switches_in_oil": False, "zone": "N"}
 ACETYLENE = {"gas": "c2h2", "ppm": 0, "lower_ppm": 2, "upper_ppm": 7, "serious_ppm": 10, "rise_limit_ppm": 2}
 LAB, RISING = {"source": "lab"}, {"rise_ppm": 21}
 JUMP = {"jump_ppm": 7.1, "jumped_from_ppm": 0, "jump_limit_ppm": 2}
-NO_LIMITS = {"lower_ppm": np.nan, "upper_ppm": np.nan, "is_mineral": False}
+SWITCHING = {"switches_in_oil": True, "lower_ppm": np.nan, "upper_ppm": np.nan, "watch_ratio": 0.5, "act_ratio": 1}
 
 # For each rule, a gas that just meets it, and the changes that each take it just outside, with the rule then met.
 BOUNDARIES = [
@@ -28,7 +29,18 @@ BOUNDARIES = [
      [({"jump_ppm": 7}, "acetylene jump"), ({"hydrogen_rose": False}, "acetylene jump")]),
     ("surge", RISING | {"ppm": 51, "is_surging": True},
      [({"ppm": 50}, "rising"), ({"is_surging": False}, "rising"), ({"gas": "c2h6"}, "lesser rise")]),
-    ("surge", RISING | NO_LIMITS | {"is_surging": True}, [({"is_surging": False}, "rising")]),
+    ("hot contacts", SWITCHING | {"ppm": 101, "ratio": 1.01},
+     [({"ppm": 100}, "warm contacts"), ({"ratio": 1}, "warm contacts"), ({"is_accepted": True}, "warm contacts")]),
+    ("hot contacts", SWITCHING | {"ppm": 101, "ratio": 3.1, "usual_ratio": 2}, [({"ratio": 3}, "warm contacts")]),
+    ("warm contacts", SWITCHING | {"ratio": 0.51}, [({"ratio": 0.5}, "routine")]),
+    ("warm contacts", SWITCHING | {"ratio": 0.21, "usual_ratio": 0.1}, [({"ratio": 0.2}, "routine")]),
+    ("unusual switching", SWITCHING | {"zone": "X1"}, [({"zone": "N"}, "routine"), ({"ratio_is_users": True}, "routine")]),
+    ("switching not judged", SWITCHING | {"lacks_ratio": True}, [({"switches_in_oil": False}, "routine")]),
+    ("arc in another fluid", ACETYLENE | {"fluid": "synthetic ester", "rise_ppm": 10},
+     [({"rise_ppm": 9}, "acetylene appearing"), ({"shares_tap_changer_oil": True}, "acetylene appearing")]),
+    ("sealed part gassing", LAB | RISING | {"is_sealed_part": True, "ppm": 51},
+     [({"ppm": 50}, "lesser rise"), ({"rise_ppm": 20}, "raised gas"), ({"is_sealed_part": False}, "gas made")]),
+    ("raised gas", {"gas": "c2h6", "ppm": 61, "usual_ppm": 60}, [({"ppm": 60}, "routine")]),
     ("high and rising", RISING | {"ppm": 101},
      [({"ppm": 100}, "rising"), ({"rise_ppm": 20}, "high gas"), (LAB, "gas made"),
       ({"gas": "co"}, "carbon oxides high")]),
@@ -60,7 +72,7 @@ BOUNDARIES = [
     ("old acetylene", ACETYLENE | {"ppm": 7.1, "is_old": True}, [({"ppm": 7}, "raised gas")]),
     ("high gas", {"ppm": 101}, [({"ppm": 100}, "raised gas")]),
     ("lesser rise", LAB | RISING, [({"rise_ppm": 20}, "routine"), ({"gas": "co2"}, "routine")]),
-    ("raised gas", {"ppm": 51}, [({"ppm": 50}, "routine"), (NO_LIMITS, "routine")]),
+    ("raised gas", {"ppm": 51}, [({"ppm": 50}, "routine")]),
     ("carbon oxides high", {"gas": "co", "ppm": 101}, [({"ppm": 100}, "carbon oxides raised")]),
     ("carbon oxides high", RISING | {"gas": "co2", "ppm": 51}, [({"rise_ppm": 20}, "carbon oxides raised")]),
     ("carbon oxides raised", {"gas": "co", "ppm": 51}, [({"ppm": 50}, "routine")]),

@@ -56,7 +56,7 @@ def limits_for(context: pd.DataFrame, overrides: LimitSettings | None = None) ->
         columns=["unit_id", "kind", "fluid", "o2_n2", "age_years", "kv", "oil_mass_t", "preservation", "tap_changer"]
     )
     tables = _published_limits(known)
-    overridden = {name: np.zeros(table.shape, bool) for name, table in tables.items()}
+    overridden: dict[str, np.ndarray] = {name: np.zeros(table.shape, bool) for name, table in tables.items()}
     overridden["ethylene_ratio"] = np.zeros(len(known), bool)
     ratios = {name: np.full(len(known), usual) for name, usual in ETHYLENE_RATIO.items()}
     for rows, override in _scopes(known, overrides or LimitSettings()):

@@ -106,7 +106,8 @@ def test_a_composite_monitors_reading(settings, shown):
     ("name", "kind"),
     [
         ("", "tank"), ("RED PHASE", "tank"), ("Main tank", "tank"), ("L2", "tank"), ("A相", "tank"),
-        ("OLTC", "tap changer"), ("A/LTC DIVERTER", "tap changer"), ("OLTC2", "tap changer"), ("有载分接开关", "tap changer"),
+        ("OLTC", "tap changer"), ("A/LTC DIVERTER", "tap changer"), ("OLTC2", "tap changer"),
+        ("有载分接开关", "tap changer"),
         ("Selector switch", "tap changer"), ("LTC SELECTOR", "selector"), ("Vacuum OLTC", "vacuum tap changer"),
         ("BSH H1", "bushing"), ("Durchführung", "bushing"), ("CT", "current transformer"), ("OCB", "unknown"),
         ("Cable box", "unknown"), *((name, name) for name in KINDS),
@@ -140,8 +141,10 @@ def test_fluids_by_name(word, fluid):
         ("PF_100C", "power_factor_100c", None), ("Tan delta at 90°C (%)", "dissipation_90c", 0.01),
         ("i_dbpc", "inhibitor", None), ("2-FAL (µg/kg)", "furfural", 0.001), ("Furfural mg/L", "furfural", 1),
         ("5-methyl-2-furfural (ppb)", "methylfurfural", 0.001), ("Methanol (ppb)", "methanol", 0.001),
-        ("fluidtempc", "oil_temperature", None), ("Hydran H2 (ppm)", "composite_gas", None), ("Load (kVA)", "load_mva", 0.001),
-        ("BDV limit", None, None), ("Power factor", None, None), ("Oil temp (°F)", None, None), ("Hydran moisture", None, None),
+        ("fluidtempc", "oil_temperature", None), ("Hydran H2 (ppm)", "composite_gas", None),
+        ("Load (kVA)", "load_mva", 0.001),
+        ("BDV limit", None, None), ("Power factor", None, None), ("Oil temp (°F)", None, None),
+        ("Hydran moisture", None, None),
         ("Ambient temperature", None, None), ("Water in oil at sample temp", None, None), ("Methane", None, None),
     ],
 )  # fmt: skip

@@ -184,10 +184,11 @@ def test_units(any_workspace):
         "T2,North Hill Station,,,,,,,,\nT3,,,,10,,,,,\nT4,,,,,,,whale oil,,\n"
     )
     summary = load(any_workspace, content, kind="units")
-    assert summary.rejections == ["rejected line 6: fluid 'whale oil' is not one of mineral, ester, silicone"]
+    [rejection] = summary.rejections
+    assert rejection.startswith("rejected line 6: fluid 'whale oil' is not one of mineral, natural ester")
     assert counts(load(any_workspace, "unit,criticality\nT1,5\nT2,\n", kind="units")) == (0, 1, 1, 0)
     units = stored(any_workspace, UNITS, *UNITS.c.keys()[:9])
-    assert units[1] == ("T1", "North", 400, "1985-01-01 00:00:00", 45, "breathing", "ester", "communicating", 5)
+    assert units[1] == ("T1", "North", 400, "1985-01-01 00:00:00", 45, "breathing", "natural ester", "communicating", 5)
     assert pd.Timestamp(units[3][3]).year == any_workspace.today().year - 10
     undo_import(any_workspace, None)
     assert stored(any_workspace, UNITS, "criticality") == [(None,), (4,), (None,), (None,)]

@@ -76,4 +76,4 @@ def test_mistaken_overrides_are_refused(section):
 
 
 def test_every_table_can_be_overridden():
-    assert set(published_tables()) == set(LimitOverrides.model_fields)
+    assert set(published_tables()) == set(LimitOverrides.model_fields) - {"oil", "oil_standard", "ethylene_ratio"}

@@ -18,7 +18,7 @@ def family_of(unit_id: str) -> str:
     return f"{transformer_of(unit_id)}/{without_phase(compartment_of(unit_id))}".removesuffix("/")
 
 
-def with_compartments(unit_ids: Iterable[str], among: Iterable[str]) -> list[str]:
-    """The units, and all others of their transformers."""
+def with_sisters(unit_ids: Iterable[str], among: Iterable[str]) -> list[str]:
+    """With every other compartment of their transformers too, since all share its events and its registry entry."""
     transformers = set(map(transformer_of, unit_ids))
     return [name for name in among if transformer_of(name) in transformers]

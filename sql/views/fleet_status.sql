@@ -10,5 +10,5 @@ FROM fleet_ranking AS ranking
 LEFT JOIN news ON news.day = ranking.day AND news.unit_id = ranking.unit_id
 WHERE ranking.day = (SELECT MAX(day) FROM rankings)
     -- Once every unit is retired, the newest ranking is an old one.
-    AND ranking.unit_id NOT IN (SELECT unit_id FROM compartments WHERE retired_on IS NOT NULL)
+    AND NOT EXISTS (SELECT 1 FROM compartments WHERE unit_id = ranking.unit_id AND retired_on > ranking.day)
 ORDER BY rank

@@ -80,9 +80,13 @@ def _record(transaction: Transaction, rows: pd.DataFrame, before: Corrections) -
     moved = [name for name in received if before.name_now(name) != after.name_now(name)]
     touched = [pd.DataFrame({"unit_id": pd.array(moved, "str"), "first_day": EARLIEST_CLOCK})]
     samples = rows[~rows.action.isin([*OF_UNITS, ANNOTATE])]
-    touched += [pd.DataFrame({"unit_id": samples[name], "first_day": samples.day}) for name in ("unit_id", "to_unit")]
-    both = pd.concat(each.destinations(pd.concat(touched).dropna()) for each in (before, after))
+    touched += [
+        pd.DataFrame({"unit_id": samples[name], "source": samples.source, "first_day": samples.day})
+        for name in ("unit_id", "to_unit")
+    ]
+    both = pd.concat(each.destinations(pd.concat(touched).dropna(subset="unit_id")) for each in (before, after))
     if len(both):
         record_changes(transaction, "readings", both.drop_duplicates())
     if rows.action.isin(OF_UNITS).any():
-        record_changes(transaction, "units", pd.DataFrame({"first_day": [pd.NaT]}))
+        # Sisters and models may change with a name, so every unit is redone.
+        record_changes(transaction, "readings", pd.DataFrame({"first_day": [EARLIEST_CLOCK]}))

@@ -6,7 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.equipment import TANK, TANKS
-from dga_platform.events import REPLACED, REVIEWS
+from dga_platform.events import LIFE_EVENTS, REPLACED, REVIEWS
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.monitoring.assessment import Inputs
 from dga_platform.monitoring.health import HEALTH_DAYS
@@ -14,19 +14,35 @@ from dga_platform.monitoring.interruptions import ENOUGH_DAYS, interruptions
 from dga_platform.monitoring.lab_history import LabRecord
 from dga_platform.monitoring.monitor_evidence import MonitorRecord
 from dga_platform.monitoring.monitor_trends import MONITOR_DAYS
+from dga_platform.monitoring.service import retired_on
 from dga_platform.pipeline.corrected import read_corrected, read_corrections, read_events
 from dga_platform.pipeline.stage import DAY, among
 from dga_platform.pipeline.transformers.history import load_history, named_units, rows_of, unit_chunks
 from dga_platform.pipeline.transformers.unit_registry import read_registry, registry_entries
 from dga_platform.quantities import COMPOSITE_GAS, OIL_TESTS, WATER
 from dga_platform.series.faulty import EARLIEST_CLOCK
-from dga_platform.units import transformer_of, with_compartments
+from dga_platform.units import transformer_of, with_sisters
+from dga_platform.warehouse.changes import SCREENING
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.intake import DEVICE_STATES, IMPORTS, MEASUREMENTS, READINGS, UNIT_SOURCES, UNITS
+from dga_platform.warehouse.tables.intake import (
+    CORRECTIONS,
+    DEVICE_STATES,
+    EVENTS,
+    IMPORTS,
+    MEASUREMENTS,
+    READINGS,
+    UNIT_SOURCES,
+    UNITS,
+)
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, READING_FLAGS, SEEN_UNITS
 from dga_platform.workspace import Workspace
 
+ASSESSED_FROM = [
+    *(CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, SEEN_UNITS, LAB_SAMPLES, SUSPECT_SAMPLES),
+    *(UNITS, EVENTS, CORRECTIONS, DEVICE_STATES, IMPORTS, READINGS, MEASUREMENTS, UNIT_SOURCES),
+]
+JUDGED_CHANGES = ("readings", "events", "cases", SCREENING)
 UNIT_DAYS_PER_TASK = 4_000
 AS_FIRST_KNOWN = CLEANED_DAYS.c.source == "monitor", CLEANED_DAYS.c.known_on == CLEANED_DAYS.c.day
 
@@ -34,13 +50,24 @@ AS_FIRST_KNOWN = CLEANED_DAYS.c.source == "monitor", CLEANED_DAYS.c.known_on == 
 def assessment_inputs(
     workspace: Workspace, reader: Reader, days: pd.DatetimeIndex, only: Collection[str] | None = None
 ) -> Iterator[Inputs]:
-    """Each unit's days come in order. Units in `only` bring their transformers' other compartments."""
-    units = known_units(reader, days)
-    units = units if only is None else units[units.unit_id.isin(with_compartments(only, units.unit_id))]
+    """Each unit's days come in order. Units in `only` bring their sister phases, which they are judged beside."""
+    units = _units_asked(reader, days, only)
     for chunk in unit_chunks(units.unit_id, MONITOR_DAYS):
         step = max(UNIT_DAYS_PER_TASK // len(chunk), 1)
         for start in range(0, len(days), step):
             yield _load(workspace, reader, units[units.unit_id.isin(chunk)], days[start : start + step])
+
+
+def unit_days_known(reader: Reader, days: pd.DatetimeIndex, only: Collection[str] | None) -> pd.DataFrame:
+    """Each unit and day that is owed a verdict."""
+    pairs = _units_asked(reader, days, only)[["unit_id", "known_from"]].merge(days.to_frame(name="day"), how="cross")
+    events = read_events(reader, set(pairs.unit_id), days[-1], LIFE_EVENTS)
+    return pairs.loc[(pairs.day >= pairs.known_from) & retired_on(pairs, events).isna(), ["day", "unit_id"]]
+
+
+def _units_asked(reader: Reader, days: pd.DatetimeIndex, only: Collection[str] | None) -> pd.DataFrame:
+    units = known_units(reader, days)
+    return units if only is None else units[units.unit_id.isin(with_sisters(only, units.unit_id))]
 
 
 def read_lab(reader: Reader, unit_ids: Sequence[str], last: pd.Timestamp) -> LabRecord:
@@ -171,4 +198,4 @@ def _before_interruptions(
 ) -> Iterator[tuple[MonitorRecord, pd.DataFrame]]:
     cases = interrupted[["unit_id"]].assign(day=interrupted.found_on).drop_duplicates().sort_values(["day", "unit_id"])
     for _, rows in cases.groupby(cases.day.dt.year):
-        yield _read_monitors(reader, with_compartments(rows.unit_id, unit_ids), rows.day.min(), rows.day.max()), rows
+        yield _read_monitors(reader, with_sisters(rows.unit_id, unit_ids), rows.day.min(), rows.day.max()), rows

@@ -16,11 +16,25 @@ from dga_platform.standards.oil import POOR
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.equipment import COMPARTMENTS, OIL_CONDITION, OIL_RESULTS
+from dga_platform.warehouse.tables.intake import (
+    CORRECTIONS,
+    DEVICE_STATES,
+    EVENTS,
+    MEASUREMENTS,
+    READINGS,
+    UNIT_SOURCES,
+    UNITS,
+)
+from dga_platform.warehouse.tables.series import SEEN_UNITS
 
 TABLES = [COMPARTMENTS, OIL_RESULTS, OIL_CONDITION]
 
 
-@stage(after=["cleaned_days"], tables=TABLES)
+@stage(
+    reads=[READINGS, MEASUREMENTS, UNIT_SOURCES, UNITS, EVENTS, CORRECTIONS, DEVICE_STATES, SEEN_UNITS],
+    writes=TABLES,
+    is_optional=True,
+)
 def oil_and_paper(run: Run) -> Metadata:
     """Each unit's kind and fluid, every oil test with its grade, and the newest of each property with its trend, its
     action and the paper's degree of polymerisation."""

@@ -79,7 +79,6 @@ TRANSFORMER_STATUS = view(
     column("leading_unit", TEXT, "The first of its units with the worst status"),
     column("fault", TEXT, "That unit's fault", optional=True),
     column("reason", TEXT, "That unit's reason"),
-    after=["fleet_status"],
 )
 
 SITE_STATUS = view(
@@ -88,5 +87,4 @@ SITE_STATUS = view(
     *like(COMPARTMENTS, "site"),
     column("transformers", INTEGER, "The transformers in service"),
     *_totals(),
-    after=["transformer_status"],
 )

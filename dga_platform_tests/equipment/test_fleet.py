@@ -61,7 +61,7 @@ def fleet(tmp_path_factory):
         registry = {"unit_id": ["vacuum", "quiet vacuum", "midel", "fr3"], "fluid": [None, None, "Midel 7131", "FR3"]}
         load(workspace, "units", pd.DataFrame(registry | {"tap_changer": ["vacuum", "vacuum", None, None]}))
         run_verdicts(workspace, LAST - DAY, LAST)
-        run_stage(workspace, "lab_trends", LAST)
+        run_stages(workspace, LAST, until="lab_trends")
         yield workspace
 
 

@@ -20,9 +20,11 @@ from dga_platform.cli import (
     evaluate_gaps,
     evaluate_meters,
     evaluate_warning,
+    export,
     import_files,
     knowledge,
     notify,
+    plan,
     poll,
     report,
     rules,
@@ -30,6 +32,7 @@ from dga_platform.cli import (
     status,
     tune,
     ui,
+    unit,
 )
 from dga_platform.errors import one_line
 
@@ -44,8 +47,10 @@ from dga_platform.errors import one_line
             demo,
             diagnose,
             dismiss,
+            export,
             import_files,
             notify,
+            plan,
             poll,
             report,
             rules,
@@ -53,6 +58,7 @@ from dga_platform.errors import one_line
             status,
             tune,
             ui,
+            unit,
         )
     ]
     + [knowledge.corrections, knowledge.equipment, knowledge.record, knowledge.sample],

@@ -88,7 +88,7 @@ def store_verdicts(run: Run, days: pd.DatetimeIndex, requests: dict[str, Request
     with run.warehouse.snapshot() as reader:
         for assessed in assessments(run, reader, days, run.only):
             requests |= requests_before(run, reader, assessed.diagnoses[assessed.diagnoses.day == run.first])
-            rows[0].append(with_due_dates(assessed.diagnoses, requests))
+            rows[0].append(with_due_dates(assessed.diagnoses, requests, run.settings.sampling))
             for table, frame, passed in zip(TABLES[1:], assessed[1:], rows[1:], strict=True):
                 passed += run.checked(table, frame)
         owed = unit_days_known(reader, days, run.only)

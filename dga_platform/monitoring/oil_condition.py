@@ -189,6 +189,6 @@ def oil_alarms(record: OilRecord, units: pd.DataFrame, asked: pd.DataFrame, sett
 
 def _in_words(test: pd.Series) -> str:
     quantity = OIL_TESTS[test.quantity]
-    said = f"{quantity.title} was {test.value:g} {quantity.unit} on {test.day:%F}"
+    said = f"{quantity.title} was {test.value:.3g} {quantity.unit} on {test.day:%F}"
     paper = "" if pd.isna(test.dp_low) else f", which puts the paper's DP at {test.dp_low:.0f} to {test.dp_high:.0f}"
-    return f"{said}, and is poor by {test.standard} (limit {test.poor_limit:g}){paper}"
+    return f"{said}, and is poor by {test.standard} (limit {test.poor_limit:.3g}){paper}"

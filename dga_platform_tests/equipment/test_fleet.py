@@ -15,7 +15,7 @@ SWITCHING = {"h2": 2500, "ch4": 600, "c2h6": 150, "c2h4": 1200, "c2h2": 6000}
 # Its gases, its status and its rule.
 CASES = {
     "creeping/OLTC": (SWITCHING | {"c2h4": [500, 520, 1300]}, 2, "warm contacts"),
-    "no arc left/OLTC": (SWITCHING | {"c2h4": [500, 700, 900], "c2h2": 0}, 3, "hot contacts"),
+    "no arc left/OLTC": (SWITCHING | {"c2h4": [500, 700, 900], "c2h2": 0}, 3, "not cleared"),
     "idle/OLTC": ({}, 1, "routine"),
     "half measured/OLTC": (SWITCHING | {"c2h2": None}, 2, "switching not judged"),
     "resistor type/OLTC": (SWITCHING | {"c2h4": 9000}, 1, "routine"),

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from dga_platform.corrections import ANNOTATE, EXCLUDE, MERGE, REASSIGN, RENAME
 from dga_platform.events import CLEARED, EVENT_KINDS, LIFE_EVENTS, REPLACED, RETIRED, RETURNED
 
 DAY = click.DateTime(["%Y-%m-%d"])
@@ -93,11 +92,11 @@ def _add_sample_action(action: str, description: str) -> click.Command:
 _add_life_event("retire", RETIRED, "Take a unit, or a whole transformer, out of the ranking, and close its alarms.")
 _add_life_event("return", RETURNED, "Put a retired unit back in service.")
 _add_life_event("replace", REPLACED, "Say that new equipment has taken this name, and start its history afresh.")
-_add_new_name(RENAME, "NEW_NAME", "Give a unit, or a whole transformer, another name. Files may go on using the old.")
-_add_new_name(MERGE, "INTO", "Say that two names are one unit, and join their histories.")
-_add_sample_action(EXCLUDE, "Leave a sample out of every verdict.")
-_add_sample_action(ANNOTATE, "Keep a remark with a sample.")
-_add_sample_action(REASSIGN, "Count a sample for another unit.").params.append(
+_add_new_name("rename", "NEW_NAME", "Give a unit, or a whole transformer, another name. Files may go on using the old.")
+_add_new_name("merge", "INTO", "Say that two names are one unit, and join their histories.")
+_add_sample_action("exclude", "Leave a sample out of every verdict.")
+_add_sample_action("annotate", "Keep a remark with a sample.")
+_add_sample_action("reassign", "Count a sample for another unit.").params.append(
     click.Option(["--to", "to_unit"], required=True, metavar="UNIT", help="The unit that it was drawn from.")
 )
 

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, GASES, ppm_columns
+from dga_platform.intake.dates import OrderEvidence, local_days, read_times
 from dga_platform.intake.explain import remarks
 from dga_platform.intake.fields import (
     COMPARTMENT,
@@ -31,7 +33,7 @@ from dga_platform.intake.unit_names import full_names
 
 log = logging.getLogger(__name__)
 
-# Dates are left as text: they only tell samples apart, so they need not be readable.
+# Dates are left as text: they tell samples apart and find their histories, so they need not be readable.
 _DATE = Field("date", "text", SAMPLED_AT.aliases)
 SAMPLES = Schema(
     "samples",
@@ -71,7 +73,20 @@ def read_samples(path: Path, options: ReadOptions | None = None) -> pd.DataFrame
     samples.loc[samples["problem"].notna(), QUANTITY_COLUMNS] = np.nan
     part = samples["part"].where(samples["part"] != "")
     samples["unit_id"] = (samples["unit_id"] + "/" + part).fillna(samples["unit_id"]).fillna(part)
-    return samples[["unit_id", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread", "fluid"]]
+    samples["sampled_on"] = _days(samples, table)
+    return samples[["unit_id", "sampled_on", *QUANTITY_COLUMNS, "below_limit", "line", "problem", "unread", "fluid"]]
+
+
+def _days(samples: pd.DataFrame, table: Table) -> np.ndarray:
+    """Empty where a date cannot be read for certain."""
+    cells, evidence = pa.array(samples["date"].to_numpy(object, na_value=None), pa.string()), OrderEvidence()
+    evidence.add(cells, samples["line"].to_numpy())
+    try:
+        return local_days(
+            read_times(cells, table.conventions.date_order or evidence.order()), table.conventions.time_zone
+        )
+    except UserError:
+        return np.full(len(samples), np.datetime64("NaT", "s"))
 
 
 def _with_unread(frame: pd.DataFrame, table: Table) -> pd.DataFrame:

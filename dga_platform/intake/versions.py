@@ -35,7 +35,8 @@ def reconcile(stored: pd.DataFrame, incoming: pd.DataFrame, identity: Identity) 
     """`incoming` is in the file's order; of several rows with one key, the last holds."""
     incoming = incoming.assign(inherited=0, row_id=-1)
     rows = pd.concat([stored, incoming[stored.columns]], ignore_index=True) if len(stored) else incoming[stored.columns]
-    key = rows.groupby(identity.keys).ngroup().to_numpy()
+    # Readings are stored fastest in the order of their keys; cases must keep the file's, for their audit.
+    key = rows.groupby(identity.keys, sort=len(identity.keys) > 1).ngroup().to_numpy()
     order = np.argsort(key, kind="stable")
     rows, key = rows.iloc[order].reset_index(drop=True), key[order]
     is_alone = np.bincount(key)[key] == 1

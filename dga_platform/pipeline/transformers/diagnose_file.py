@@ -14,7 +14,7 @@ from dga_platform.monitoring.lone_samples import lone_verdicts
 from dga_platform.monitoring.wording import assumptions
 from dga_platform.pipeline.inputs.imports import options_for
 from dga_platform.pipeline.progress import progress_of
-from dga_platform.pipeline.transformers.fault_model import fault_model, load_diagnoser
+from dga_platform.pipeline.transformers.fault_model import earlier_readings, fault_model, load_diagnoser
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.standards.settings import LimitSettings
 from dga_platform.warehouse.changes import changes_since
@@ -38,7 +38,9 @@ def diagnose_file(workspace: Workspace, path: Path, options: ReadOptions) -> pd.
     samples = read_samples(path, options_for(workspace, path, options))
     entries, stated = registry_entries(workspace.warehouse, samples.unit_id), samples.pop("fluid")
     entries = with_equipment_facts(entries.assign(fluid=stated.fillna(entries.fluid)))
-    answers = diagnose(samples, newest_diagnoser(workspace.warehouse), workspace.settings.limits)
+    diagnoser = newest_diagnoser(workspace.warehouse)
+    history = earlier_readings(workspace, samples) if diagnoser and diagnoser.reads_histories else None
+    answers = diagnose(samples, diagnoser, workspace.settings.limits, history)
     answers = _by_equipment(answers, samples.join(entries), workspace.settings.limits)
     # Levels that are all low prove nothing while the one that is high may be in a column that was not read.
     is_unsafe = samples.unread.notna() & (answers.status == ROUTINE).fillna(False)

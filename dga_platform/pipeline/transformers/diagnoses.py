@@ -7,7 +7,6 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.monitoring.assessment import KEY, Assessment, assess
-from dga_platform.monitoring.compartment_faults import with_compartment_faults
 from dga_platform.monitoring.due_dates import Request, with_due_dates
 from dga_platform.monitoring.naming import GATE, needs_name, with_faults
 from dga_platform.monitoring.rule_table import STATUS_WORDS
@@ -174,11 +173,12 @@ def assessments(
     parts = run.map(assess, assessment_inputs(run.workspace, reader, days, only))
     for batch in batched_by(parts, lambda part: len(part.diagnoses) or len(part.conditions), UNIT_DAYS_PER_WRITE):
         joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
-        is_tank = joined.diagnoses.is_mineral_tank.astype(bool)
-        tanks, others = joined.diagnoses[is_tank].assign(is_mineral=True), joined.diagnoses[~is_tank]
+        if joined.diagnoses.empty:  # every unit is retired, and only their alarms are left to close
+            yield joined
+            continue
+        quarters = joined.diagnoses.groupby(joined.diagnoses.day.dt.to_period("Q"))
         named = [
             with_faults(rows, diagnoser_of(quarter) if needs_name(rows).any() else None, run.settings.limits)
-            for quarter, rows in tanks.groupby(tanks.day.dt.to_period("Q"))
+            for quarter, rows in quarters
         ]
-        named += [with_compartment_faults(others, run.settings.limits)] if len(others) or not named else []
         yield joined._replace(diagnoses=pd.concat(named, ignore_index=True))

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.monitoring import gas_produced
-from dga_platform.monitoring.compartment_faults import compartment_faults
 from dga_platform.monitoring.gas_limits import with_equipment_facts
 from dga_platform.monitoring.lab_history import LabHistories
 from dga_platform.monitoring.naming import name_mixes
@@ -68,7 +67,6 @@ def _with_faults(workspace: Workspace, reader: Reader, events: pd.DataFrame, day
     """A tap changer that switches in oil is always making gas, and has no events."""
     events = with_equipment_facts(events.join(registry_entries(reader, events.unit_id)[["kind", "fluid"]]))
     events = events[~events.switches_in_oil]
-    detection, is_tank = limits_for(events, workspace.settings.limits).lab_detection, events.is_mineral_tank.to_numpy()
-    diagnoser = load_diagnoser(workspace.warehouse, day) if is_tank.any() else None
-    of_tanks = name_mixes(events.loc[is_tank, ppm_columns(FAULT_GASES)], diagnoser, detection[is_tank])
-    return events.join(pd.concat([of_tanks, compartment_faults(events[~is_tank], detection[~is_tank])]))
+    detection = limits_for(events, workspace.settings.limits).lab_detection
+    diagnoser = load_diagnoser(workspace.warehouse, day) if len(events) else None
+    return events.join(name_mixes(events[ppm_columns(FAULT_GASES)], events, diagnoser, detection))

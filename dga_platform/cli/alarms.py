@@ -12,7 +12,10 @@ from dga_platform.cli.terminal import echo_table
 @format_option
 @click.pass_context
 def command(context: click.Context, everything: bool, form: str) -> None:
-    """List the open alarms; acknowledge, shelve or close one."""
+    """List the open alarms; acknowledge, shelve or close one.
+
+    A bad batch of meters is named as it is listed: dga alarms ack "batch B0412".
+    """
     if context.invoked_subcommand:
         return
     from dga_platform.pipeline.transformers.listings import read_alarms

@@ -13,7 +13,11 @@ from dga_platform.warehouse.changes import forget_repeats
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.forecasts import FORECASTS, SELECTED_FEATURES
 from dga_platform.warehouse.tables.journal import NEWS
-from dga_platform.warehouse.tables.meters import METER_EXPECTED_FAILURES, METER_FAILURE_RATES
+from dga_platform.warehouse.tables.meter_lives import (
+    METER_EXPECTED_FAILURES,
+    METER_FAILURE_FORECASTS,
+    METER_FAILURE_RATES,
+)
 from dga_platform.warehouse.tables.monitoring import GAS_ASSESSMENTS, OUTLOOKS, RANKINGS
 from dga_platform.warehouse.tables.operations import QUALITY_RESULTS, STAGE_DAYS
 from dga_platform.workspace import KEPT_DAYS, Workspace
@@ -26,6 +30,7 @@ PRUNED = [
     OUTLOOKS.c.day,
     METER_FAILURE_RATES.c.day,
     METER_EXPECTED_FAILURES.c.day,
+    METER_FAILURE_FORECASTS.c.day,
     QUALITY_RESULTS.c.day,
 ]
 

@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.gases import ppm_columns
+from dga_platform.pipeline.transformers.alarm_journal import of_graph
 from dga_platform.pipeline.transformers.listings import require_ranking, unit_named
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.report.content import LAB_QUANTITIES, UnitRecords
@@ -73,7 +74,7 @@ def read_open_alarms(reader: Reader, day: pd.Timestamp, *, is_past: bool, unit_i
     query = sa.select(*alarm[columns]).where(
         alarm.opened_on <= day.date(),
         alarm.closed_on.is_(None) | (alarm.closed_on > day.date()),
-        sa.true() if unit_id is None else alarm.unit_id == unit_id,
+        of_graph(alarm.cause) if unit_id is None else alarm.unit_id == unit_id,
     )
     alarms = _as_they_stood(reader, reader.read(query), day) if is_past else reader.read(query)
     # What someone said before an alarm became new again no longer answers it.

@@ -241,7 +241,7 @@ ALARM_UPDATES = table(
     column(
         "cause",
         TEXT,
-        "A rule's alarm, composite gas, oil, oil paper, or monitor and its state",
+        "A rule's alarm, composite gas, oil, oil paper, monitor and its state, or bad batch (of meters)",
         key=True,
     ),
     column("opened_on", DAY, "The day on which the episode opened", key=True),

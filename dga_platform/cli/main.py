@@ -22,6 +22,7 @@ from dga_platform.cli import (
     evaluate_warning,
     export,
     import_files,
+    knowledge,
     notify,
     plan,
     poll,
@@ -59,7 +60,8 @@ from dga_platform.errors import one_line
             ui,
             unit,
         )
-    ],
+    ]
+    + [knowledge.corrections, knowledge.equipment, knowledge.record, knowledge.sample],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="dga-platform")

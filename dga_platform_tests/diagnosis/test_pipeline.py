@@ -144,7 +144,7 @@ def test_diagnose_without_cases_uses_the_starter_the_registry_and_keeps_text_as_
     )
     assert said.loc[0, ["unit_id", "fault", "family"]].tolist() == ["'=1+1", "T3", "thermal"]
     assert said.model[0].startswith("starter ")
-    assert said.problem[1] == "the methods are for mineral oil only"
+    assert said.loc[1, ["fault", "model"]].tolist() == ["T3", "Duval triangle 3"]
 
 
 def test_evaluate_scores_plots_and_uses_histories(workspace, load):

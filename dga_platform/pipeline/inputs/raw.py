@@ -17,13 +17,16 @@ from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.history import unit_chunks
 from dga_platform.quality.drift import DRIFT_RULES, daily_drift
 from dga_platform.warehouse.tables.intake import (
+    CORRECTIONS,
     EVENTS,
     FAULT_CASES,
     IMPORT_REPEATS,
     IMPORTS,
     INBOX_FILES,
+    MEASUREMENTS,
     READINGS,
     REJECTED_ROWS,
+    SAMPLE_DETAILS,
     SUPERSEDED,
     UNIT_SOURCES,
     UNITS,
@@ -32,7 +35,7 @@ from dga_platform.workspace import IMPORT_KINDS, Workspace
 
 log = logging.getLogger(__name__)
 
-TRANSFORMER_KINDS = ("readings", "cases", "units", "events")
+TRANSFORMER_KINDS = ("readings", "cases", "units", "events", "corrections")
 
 
 def take_in(workspace: Workspace, kinds: Collection[str] = IMPORT_KINDS) -> Counter[str]:
@@ -61,7 +64,7 @@ def has_waiting_input(workspace: Workspace, kinds: Collection[str]) -> bool:
 
 @stage(
     writes=[
-        *(READINGS, UNITS, EVENTS, FAULT_CASES, *SUPERSEDED.values()),
+        *(READINGS, MEASUREMENTS, SAMPLE_DETAILS, UNITS, EVENTS, CORRECTIONS, FAULT_CASES, *SUPERSEDED.values()),
         *(IMPORTS, IMPORT_REPEATS, REJECTED_ROWS, INBOX_FILES, UNIT_SOURCES),
     ],
     redone_by=["readings"],

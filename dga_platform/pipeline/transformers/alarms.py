@@ -13,14 +13,18 @@ from dga_platform.quality.suites import in_order
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.changes import VERDICTS
 from dga_platform.warehouse.database import Transaction
-from dga_platform.warehouse.tables.intake import READINGS, UNIT_SOURCES, UNITS
+from dga_platform.warehouse.tables.intake import CORRECTIONS, MEASUREMENTS, READINGS, UNIT_SOURCES, UNITS
 from dga_platform.warehouse.tables.monitoring import ALARM_CONDITIONS, ALARM_UPDATES
 
 DAYS_PER_STEP = 92
 AFTER_OPENING = in_order("no update precedes its opening", "opened_on", "day")
 
 
-@stage(reads=[ALARM_CONDITIONS, UNITS, READINGS, UNIT_SOURCES], writes=[ALARM_UPDATES], redone_by=[VERDICTS])
+@stage(
+    reads=[ALARM_CONDITIONS, UNITS, CORRECTIONS, READINGS, MEASUREMENTS, UNIT_SOURCES],
+    writes=[ALARM_UPDATES],
+    redone_by=[VERDICTS],
+)
 def alarms(run: Run) -> Metadata:
     """One episode per unit and cause, with hysteresis. What differs from the journal is added to it, and sent."""
     with run.warehouse.write() as transaction:

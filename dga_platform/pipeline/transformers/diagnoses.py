@@ -170,9 +170,12 @@ def assessments(
 ) -> Iterator[Assessment]:
     """With their faults named. That and validating each have a fixed cost, so small results are joined first."""
     diagnoser_of = functools.cache(lambda quarter: load_diagnoser(run.warehouse, quarter.start_time))
-    parts = run.map(assess, assessment_inputs(reader, days, run.settings, only))
-    for batch in batched_by(parts, lambda part: len(part.diagnoses), UNIT_DAYS_PER_WRITE):
+    parts = run.map(assess, assessment_inputs(run.workspace, reader, days, only))
+    for batch in batched_by(parts, lambda part: len(part.diagnoses) or len(part.conditions), UNIT_DAYS_PER_WRITE):
         joined = Assessment(*(pd.concat(frames, ignore_index=True) for frames in zip(*batch, strict=True)))
+        if joined.diagnoses.empty:  # every unit is retired, and only their alarms are left to close
+            yield joined
+            continue
         quarters = joined.diagnoses.groupby(joined.diagnoses.day.dt.to_period("Q"))
         named = [
             with_faults(rows, diagnoser_of(quarter) if needs_name(rows).any() else None, run.settings.limits)

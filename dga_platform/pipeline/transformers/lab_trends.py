@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from dga_platform.gases import FAULT_GASES, ppm_columns
 from dga_platform.monitoring import gas_produced
+from dga_platform.monitoring.gas_limits import with_equipment_facts
 from dga_platform.monitoring.lab_history import LabHistories
 from dga_platform.monitoring.naming import name_mixes
 from dga_platform.pipeline.stage import Metadata, Run, stage
@@ -17,14 +18,14 @@ from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.standards.limits import limits_for
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.cases import TRAINING_CASES
-from dga_platform.warehouse.tables.intake import EVENTS, UNITS
+from dga_platform.warehouse.tables.intake import CORRECTIONS, EVENTS, UNITS
 from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.series import BASELINE_STARTS
 from dga_platform.workspace import Workspace
 
 
 @stage(
-    reads=[LAB_SAMPLES, SUSPECT_SAMPLES, BASELINE_STARTS, EVENTS, UNITS, TRAINING_CASES, FAULT_VERDICT],
+    reads=[LAB_SAMPLES, SUSPECT_SAMPLES, BASELINE_STARTS, EVENTS, UNITS, CORRECTIONS, TRAINING_CASES, FAULT_VERDICT],
     writes=[LAB_TRENDS, GASSING_EVENTS],
     is_optional=True,
 )
@@ -56,13 +57,16 @@ def _of_units(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     asked = pd.DataFrame({"unit_id": unit_ids, "day": day.as_unit("us")})
     lab = LabHistories(read_lab(reader, unit_ids, day), read_reviews(reader, unit_ids, day), asked)
-    limits = limits_for(lab.samples[["unit_id"]], workspace.settings.limits)
+    units = lab.samples[["unit_id"]].join(registry_entries(reader, lab.samples.unit_id))
+    limits = limits_for(units, workspace.settings.limits)
     produced = gas_produced.production(lab, limits.lab_detection)
     return gas_produced.lab_trends(lab, produced, limits), gas_produced.gassing_events(lab, produced, limits)
 
 
 def _with_faults(workspace: Workspace, reader: Reader, events: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
-    mineral = events[registry_entries(reader, events.unit_id).fluid.fillna("mineral") == "mineral"]
-    diagnoser = load_diagnoser(workspace.warehouse, day) if len(mineral) else None
-    detection = limits_for(mineral[["unit_id"]], workspace.settings.limits).lab_detection
-    return events.join(name_mixes(mineral[ppm_columns(FAULT_GASES)], diagnoser, detection))
+    """A tap changer that switches in oil is always making gas, and has no events."""
+    events = with_equipment_facts(events.join(registry_entries(reader, events.unit_id)[["kind", "fluid"]]))
+    events = events[~events.switches_in_oil]
+    detection = limits_for(events, workspace.settings.limits).lab_detection
+    diagnoser = load_diagnoser(workspace.warehouse, day) if len(events) else None
+    return events.join(name_mixes(events[ppm_columns(FAULT_GASES)], events, diagnoser, detection))

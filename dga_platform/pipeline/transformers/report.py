@@ -19,7 +19,7 @@ from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.forecasts import FORECASTS
-from dga_platform.warehouse.tables.intake import EVENTS, READINGS, UNITS
+from dga_platform.warehouse.tables.intake import CORRECTIONS, EVENTS, READINGS, UNITS
 from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.monitoring import (
     ALARMS,
@@ -41,7 +41,7 @@ RAW_ROWS_PER_DAY = 24
 @stage(
     reads=[
         *(FLEET_STATUS, ALARMS, DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, MONITOR_STATES, FORECASTS),
-        *(READINGS, UNITS, EVENTS, CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, IMPUTED_VALUES),
+        *(READINGS, UNITS, CORRECTIONS, EVENTS, CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, IMPUTED_VALUES),
         *(SAMPLE_PLAN, LAB_SAMPLES, SUSPECT_SAMPLES, LAB_TRENDS, GASSING_EVENTS),
     ]
 )

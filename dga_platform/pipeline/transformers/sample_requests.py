@@ -30,7 +30,7 @@ def requests_before(run: Run, reader: Reader, first_verdicts: pd.DataFrame) -> d
             if not (unit_ids := unit_ids - sound):
                 break
         days = pd.date_range(end=day, periods=length, unit="us")
-        parts = list(run.map(verdicts_only, assessment_inputs(reader, days, run.settings, unit_ids)))
+        parts = list(run.map(verdicts_only, assessment_inputs(run.workspace, reader, days, unit_ids)))
         parts = [part[part.unit_id.isin(unit_ids)] for part in parts]
         earlier += parts
         lasting = [part.unit_id[may_have_request(part)] for part in parts]

@@ -2,6 +2,7 @@
 
 from dga_platform.gases import FAULTS, GASES
 from dga_platform.outlook import CHANCE_DAYS
+from dga_platform.standards import compartments
 from dga_platform.standards.verdicts import METHOD_NAMES
 from dga_platform.warehouse.schema import (
     DAY,
@@ -114,6 +115,7 @@ METHOD_VERDICTS = table(
     column("dlt_attention", TEXT, "DL/T 722-2014 attention values and gassing rates", optional=True),
     *(column(name, TEXT, title, optional=True) for name, title in METHOD_NAMES.items()),
     column("note", TEXT, "Low confidence, or why the methods do not apply", optional=True),
+    *(column(name, TEXT, title, optional=True) for name, title in compartments.METHOD_NAMES.items()),
     published=True,
     indexes=[["unit_id", "day"]],
 )
@@ -239,7 +241,7 @@ ALARM_UPDATES = table(
     column(
         "cause",
         TEXT,
-        "acetylene, gassing, high gas, carbon oxides, monitor and its state, or bad batch (of meters)",
+        "A rule's alarm, composite gas, oil, oil paper, monitor and its state, or bad batch (of meters)",
         key=True,
     ),
     column("opened_on", DAY, "The day on which the episode opened", key=True),

@@ -44,7 +44,10 @@ def main() -> None:
         for label, fleet in (("batches differ", sound), ("batches alike", alike_batches(sound, seed))):
             register = register_of(fleet)
             flagged = pd.concat(standing_out(register, day) for day in days)
-            print(f"fleet {seed}, {label}: {flagged.batch.nunique()} false alarms in a year of {len(days)} tests", flush=True)
+            print(
+                f"fleet {seed}, {label}: {flagged.batch.nunique()} false alarms in a year of {len(days)} tests",
+                flush=True,
+            )
         for label, fleet in (
             ("among all", sound),
             ("the only young one", sound[sound.installed_on < LAST - 730 * DAY]),

@@ -2,6 +2,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,6 +52,7 @@ def _echo_verdict(unit: dict[str, Any]) -> None:
     chance = "" if unit["probability"] is None else f", probability {unit['probability']:.0%}"
     lines = {
         "Site": unit["site"],
+        "Equipment": f"{unit['kind']}, in {unit['fluid']} fluid",
         "Fault": unit["fault"] and f"{unit['fault']}, {FAULT_NAMES[unit['fault']]}{chance}",
         "Why": unit["finding"],
         "Do": unit["action"],
@@ -101,6 +103,14 @@ def _tables(story: "Story", compartments: list[dict[str, Any]]) -> list[tuple[st
         ]
         for each in story.gassing_events
     ]
+    oil = [
+        [
+            each["title"],
+            f"{result_in_words(each['value'])} {each['unit']}",
+            *itemgetter("grade", "sampled_on", "trend", "remarks")(each),
+        ]
+        for each in story.oil
+    ]
     timeline = [
         [each["day"], each["kind"], each["what"], ": ".join(filter(None, [each["author"], each["details"]]))]
         for each in story.timeline
@@ -112,5 +122,6 @@ def _tables(story: "Story", compartments: list[dict[str, Any]]) -> list[tuple[st
         ("Rates in lab samples, ppm a year", ["Gas", "As of", "Last interval", "Long run", "Made, ppm"], rates),
         ("Lab samples, ppm", ["Day", *columns, "Flags"], samples),
         ("Gassing events, ppm made", ["From", "To", *FAULT_GASES, "Fault"], gassing),
+        ("Oil and paper", ["Property", "Result", "Grade", "Sampled", "Trend", "Remarks"], oil),
         ("Timeline", ["Day", "Kind", "What", "Details"], timeline),
     ]

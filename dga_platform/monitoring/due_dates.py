@@ -40,6 +40,13 @@ def follow_requests(verdicts: pd.DataFrame, requests: dict[str, Request], sampli
     return pd.DataFrame(found.values(), list(found), Request._fields)
 
 
+TESTS_FOR_FAMILY = {
+    "partial discharge": "Test for partial discharge and for moisture.",
+    "discharge": "Test the insulation, the turns ratio and the tap changer.",
+    "thermal": "Check the load, the cooling, the winding resistance and the core's earthing.",
+}
+
+
 def with_due_dates(verdicts: pd.DataFrame, requests: dict[str, Request], sampling: SamplingSettings) -> pd.DataFrame:
     """Adds `resample_by`, `resample_rule`, `act_since` and `action`, and to an act's reason what would clear it."""
     usual = _by_interval(verdicts, sampling)
@@ -60,9 +67,15 @@ def with_due_dates(verdicts: pd.DataFrame, requests: dict[str, Request], samplin
         resample_by=resample_by,
         resample_rule=asked.resample_rule,
         act_since=act_since,
-        action=of_rule(verdicts.rule, "action").astype("str") + asks,
+        action=of_rule(verdicts.rule, "action").astype("str") + _inspection(verdicts) + asks,
         reason=verdicts.reason + pd.Series(clearing, acts.index, "str").reindex(verdicts.index, fill_value=""),
     )
+
+
+def _inspection(verdicts: pd.DataFrame) -> pd.Series:
+    """At act, by the fault's family, which is surer than the fault."""
+    advice = verdicts.family.map(TESTS_FOR_FAMILY).where((verdicts.status == ACT) & verdicts.family_probability.notna())
+    return (" " + advice.astype("str")).fillna("")
 
 
 def _days_between(sampling: SamplingSettings, rule: str, unit_id: str) -> int:

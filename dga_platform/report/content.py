@@ -28,7 +28,9 @@ class Edition:
 class UnitRecords:
     """What some units' stories are told from. Each frame has unit_id, and is in time order."""
 
-    samples: pd.DataFrame  # the lab's rows of readings, with their `day`
+    samples: pd.DataFrame  # the lab's rows of readings, with their `day` and the lab's words
+    oil: pd.DataFrame  # rows of oil_condition
+    corrections: pd.DataFrame  # rows of corrections, with the unit as `named` then and `when` they were recorded
     suspects: pd.DataFrame  # rows of suspect_samples
     rates: pd.DataFrame  # each gas's newest trusted row of lab_trends
     gassing_events: pd.DataFrame  # rows of gassing_events
@@ -44,7 +46,8 @@ class UnitSeries:
 
     monitor: pd.DataFrame  # ago and the gases: daily medians
     lab: pd.DataFrame  # the same for laboratory samples
-    raw: pd.DataFrame  # the same for monitor readings as received
+    measured: pd.DataFrame  # day, quantity, value: daily medians of composite gas, load and oil temperature
+    raw: pd.DataFrame  # ago and the gases for monitor readings as received
     excluded: pd.DataFrame  # monitor readings that cleaning set aside, with `flag` and the `gases` concerned
     imputed: pd.DataFrame  # ago, gas, ppm, p10_ppm, p90_ppm
     forecast: pd.DataFrame  # the same

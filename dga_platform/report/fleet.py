@@ -36,6 +36,7 @@ def facets_of(unit: Row) -> dict[str, list[str]]:
     """The values by which each filter finds the unit, under the filter's name in the address."""
     return {
         "site": [unit["site"] or NO_SITE],
+        "kind": [unit["kind"]],
         "status": [TONES[unit["status"]]],
         "alarm": sorted({alarm["state"] for alarm in unit["alarms"]}) or ["none"],
         "only": unit["tags"][1:],
@@ -46,6 +47,7 @@ def fleet_overview(units: list[Row]) -> dict[str, Any]:
     return {
         "counts": Counter(tag for unit in units for tag in unit["tags"]),
         "sites": sorted({unit["site"] or NO_SITE for unit in units}, key=str.casefold),
+        "kinds": sorted({unit["kind"] for unit in units}),
         "news": [unit for unit in units if {"unanswered", "changed"} & set(unit["tags"])],
         "has_compartments": any(transformer_of(unit["unit_id"]) != unit["unit_id"] for unit in units),
     }

@@ -9,18 +9,23 @@ from functools import partial
 
 import pandas as pd
 
+from dga_platform.equipment import TANKS
+from dga_platform.fluids import AS_MINERAL
 from dga_platform.gases import FAULT_GASES, FAULT_NAMES, GAS_NAMES, GASES, HYDROCARBONS
 from dga_platform.monitoring.wording import span
+from dga_platform.quantities import QUANTITIES
 from dga_platform.report import fleet, plot_data
 from dga_platform.report.content import Edition, Period, Plan, UnitRecords, UnitSeries
 from dga_platform.report.duval_figures import FIGURES, POINT_KINDS
 from dga_platform.report.folder import STATIC, Draft, Page
+from dga_platform.report.oil import GRADE_TONES
 from dga_platform.report.plan import NO_SITE
 from dga_platform.report.rendering import fingerprint, render
 from dga_platform.report.samples import measured, result_in_words, shown_results
 from dga_platform.report.story import Story, stories
 from dga_platform.report.summary import summary
 from dga_platform.report.values import Row, by_unit, records
+from dga_platform.standards import compartments
 from dga_platform.standards.verdicts import METHOD_NAMES
 from dga_platform.units import transformer_of
 
@@ -55,7 +60,9 @@ _WORDS = {
         "iec_typical": "IEC 60599 typical values",
         "dlt_attention": "DL/T 722-2014",
     },
-    "type_methods": METHOD_NAMES,
+    "type_methods": METHOD_NAMES | compartments.METHOD_NAMES,
+    "quantities": QUANTITIES,
+    "grade_tones": GRADE_TONES,
     "figure_names": list(FIGURES),
     "unit_folder": UNIT_FOLDER,
     "result_in_words": result_in_words,
@@ -85,12 +92,13 @@ def report_pages(
     for unit_ids, found, series in chunks:
         told = list(stories(map(units.__getitem__, unit_ids), alarms, found))
         drawn = plot_data.series_of(series, found.methods.merge(ranking[["unit_id", "sampled_on"]]))
-        of_transformer = defaultdict(list)
+        of_transformer, beside = defaultdict(list), plot_data.measured_beside(series.measured)
         for story in told:
             units[story.unit["unit_id"]] = _listed(story, drawn)
             of_transformer[transformer_of(story.unit["unit_id"])].append(story.unit)
         for story in told:
-            yield _unit_page(edition, story, drawn, of_transformer[transformer_of(story.unit["unit_id"])])
+            unit_id = story.unit["unit_id"]
+            yield _unit_page(edition, story, drawn, beside[unit_id], of_transformer[transformer_of(unit_id)])
 
     ranked = list(units.values())
     shared = vars(edition) | _WORDS | fleet.fleet_overview(ranked) | {"units": ranked, "unit_named": units}
@@ -116,7 +124,9 @@ def _listed(story: Story, drawn: dict[str, plot_data.Series]) -> Row:
     return unit
 
 
-def _unit_page(edition: Edition, story: Story, drawn: dict[str, plot_data.Series], of_transformer: list[Row]) -> Page:
+def _unit_page(
+    edition: Edition, story: Story, drawn: dict[str, plot_data.Series], beside: Row, of_transformer: list[Row]
+) -> Page:
     unit_id, columns = story.unit["unit_id"], measured(story.samples)
     has_values = {*plot_data.measured_gases(drawn, unit_id), *columns}
     plotted = [gas for gas in GASES if gas in has_values]
@@ -134,8 +144,10 @@ def _unit_page(edition: Edition, story: Story, drawn: dict[str, plot_data.Series
         "plotted": [*plotted, "thc"] if set(HYDROCARBONS) <= has_values else plotted,
         "present": [name for name, each in drawn.items() if len(each.of(unit_id))] + ["lab"] * bool(story.samples),
         "sample_columns": columns,
+        "is_mineral_tank": unit["kind"] in TANKS and unit["fluid"] in AS_MINERAL,
         "plots": {
             "series": {name: each.packed(unit_id, edition.day) for name, each in drawn.items()},
+            "beside": beside,
             "samples": plot_data.lab_points(story.samples),
             "limits": {row["gas"]: [row["watch_ppm"], row["act_ppm"]] for row in story.gases},
             "events": [{"day": f"{row['day']:%F}", "label": row["event"]} for row in story.maintenance],

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.gases import GASES, ppm_columns
+from dga_platform.quantities import QUANTITIES
 from dga_platform.report.content import UnitSeries
 from dga_platform.report.duval_figures import PATH_COLUMNS, recent_paths
 from dga_platform.report.values import Row
@@ -97,3 +98,12 @@ def sparkline(monitor: np.ndarray, gas: str) -> str:
     y = (24.5 - 24 * ppm[shown] / top).astype(int)
     moves = np.where(np.diff(x, prepend=-SPARKLINE_DAYS) > 3, "M", "L")
     return "".join(map("{}{} {}".format, moves.tolist(), x.tolist(), y.tolist()))
+
+
+def measured_beside(measured: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """By unit and quantity, what a monitor measures beside the gases."""
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    for (unit_id, quantity), rows in measured.groupby(["unit_id", "quantity"]):
+        days = dict(zip(rows.day.dt.strftime("%F"), rows.value.round(2).tolist(), strict=True))
+        found[unit_id][quantity] = {"unit": QUANTITIES[quantity].unit, "days": days}
+    return found

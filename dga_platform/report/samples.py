@@ -23,7 +23,8 @@ def _sample(reading: Row, doubts: list[Row]) -> Row:
         name, sign, limit = flag.partition("<")
         results[name] = sign + limit or NOT_DETECTED
     flags = [*map(_doubt_in_words, doubts), *filter(None, [reading["quality"]])]
-    is_suspect = any(doubt["lifted_on"] is None for doubt in doubts)
+    flags += filter(None, [" ".join(filter(None, [reading["lab"], reading["sample_number"]])), reading["comment"]])
+    is_suspect = any(doubt["lifted_on"] is None for doubt in doubts) or reading["quality"] is not None
     return {"day": reading["day"], **results, "flags": "; ".join(flags) or None, "is_suspect": is_suspect}
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dga_platform.gases import GASES
 from dga_platform.report.content import UnitRecords
+from dga_platform.report.oil import oil_in_words
 from dga_platform.report.samples import as_reported
 from dga_platform.report.timeline import timeline
 from dga_platform.report.values import Row, by_unit
@@ -27,6 +28,7 @@ class Story:
     rates: list[Row]
     methods: list[Row]
     samples: list[Row]
+    oil: list[Row]
     gassing_events: list[Row]
     maintenance: list[Row]
     timeline: list[Row]
@@ -40,6 +42,7 @@ def stories(units: Iterable[Row], alarms: dict[str, list[Row]], found: UnitRecor
             *(found.gases, found.methods.drop(columns="day"), found.events, found.journal),
         ),
     )
+    oil, corrections = by_unit(found.oil), by_unit(found.corrections)
     for unit in units:
         name = unit["unit_id"]
         reported = as_reported(samples[name], suspects[name])
@@ -50,9 +53,10 @@ def stories(units: Iterable[Row], alarms: dict[str, list[Row]], found: UnitRecor
             rates=_gas_by_gas(rates[name], ("day", *RATE_COLUMNS)),
             methods=methods[name],
             samples=reported,
+            oil=oil_in_words(oil[name]),
             gassing_events=gassing[name],
             maintenance=events[name],
-            timeline=timeline(unit, journal[name], events[name], gassing[name], suspects[name]),
+            timeline=timeline(unit, journal[name], events[name], gassing[name], suspects[name], corrections[name]),
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from dga_platform.corrections import ANNOTATE, EXCLUDE, MERGE, REASSIGN, RENAME
 from dga_platform.gases import FAULT_GASES, GAS_NAMES
 from dga_platform.monitoring.due_dates import AT_ACT_SINCE
 from dga_platform.monitoring.rule_table import STATUS_WORDS
@@ -13,12 +14,26 @@ from dga_platform.report.values import Row
 ALARM, ANSWER, FINDING, MAINTENANCE = "alarm", "answer", "finding", "maintenance"
 RAISES = ("opened", "worsened")
 ANSWERS = ("acknowledged", "shelved", "closed by hand")
+CORRECTED = {
+    RENAME: "was renamed",
+    MERGE: "was merged into",
+    EXCLUDE: "was set aside",
+    REASSIGN: "was reassigned to",
+    ANNOTATE: "was annotated",
+}
 ALARM_EVENTS = (*RAISES, "eased", "closed", "sent", *ANSWERS)
 
 
-def timeline(unit: Row, journal: list[Row], events: list[Row], gassing: list[Row], suspects: list[Row]) -> list[Row]:
+def timeline(
+    unit: Row, journal: list[Row], events: list[Row], gassing: list[Row], suspects: list[Row], corrections: list[Row]
+) -> list[Row]:
     """Within a day, findings come before the alarms that they raise, and those before what people did."""
-    entries = [*_findings(unit, gassing, suspects), *map(_from_journal, journal), *map(maintenance, events)]
+    entries = [
+        *_findings(unit, gassing, suspects),
+        *map(_from_journal, journal),
+        *map(maintenance, events),
+        *map(_correction, corrections),
+    ]
     return sorted(entries, key=lambda entry: entry["day"])[::-1]
 
 
@@ -69,4 +84,11 @@ def answer(entry: Row) -> Row:
 
 
 def maintenance(event: Row) -> Row:
-    return _entry(event["when"], MAINTENANCE, sentence(event["event"]), event["comment"])
+    what = sentence(event["event"]) + (f", finding {event['finding']}" if event["finding"] else "")
+    return _entry(event["when"], MAINTENANCE, what, event["comment"], author=event["author"])
+
+
+def _correction(row: Row) -> Row:
+    subject = f"The sample of {row['named']} on {row['day']:%F}" if row["day"] else row["named"]
+    what = " ".join(filter(None, [subject, CORRECTED[row["action"]], row["to_unit"]]))
+    return _entry(row["when"], ANSWER, what, row["reason"], author=row["author"])

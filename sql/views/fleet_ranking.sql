@@ -15,6 +15,6 @@ SELECT own.day, own.unit_id, rank, status, fault, probability, fault_set, reason
     CASE WHEN own.upper_gas IS NULL THEN ahead.chance_in_7_days ELSE own.chance_in_7_days END AS chance_in_7_days,
     CASE WHEN own.upper_gas IS NULL THEN ahead.chance_in_30_days ELSE own.chance_in_30_days END AS chance_in_30_days,
     CASE WHEN own.upper_gas IS NULL THEN ahead.chance_in_90_days ELSE own.chance_in_90_days END AS chance_in_90_days,
-    ahead.day AS outlook_on
+    ahead.day AS outlook_on, family, family_probability
 FROM rankings AS own
 LEFT JOIN outlooks AS ahead ON ahead.day = own.outlook_on AND ahead.unit_id = own.unit_id

@@ -5,7 +5,8 @@ SELECT ranking.day, ranking.unit_id, rank, status, fault, probability, fault_set
     action, resample_by, limit_gas, next_limit_ppm, days_to_limit, days_to_limit_earliest, days_to_limit_latest,
     rule, act_since, risk, onset_on, onset_earliest, onset_latest, onset_gas, rate_ppm_per_day,
     rate_error_ppm_per_day, upper_gas, upper_limit_ppm, days_to_upper_limit, days_to_upper_limit_earliest,
-    days_to_upper_limit_latest, chance_in_7_days, chance_in_30_days, chance_in_90_days, outlook_on
+    days_to_upper_limit_latest, chance_in_7_days, chance_in_30_days, chance_in_90_days, outlook_on,
+    family, family_probability
 FROM fleet_ranking AS ranking
 LEFT JOIN news ON news.day = ranking.day AND news.unit_id = ranking.unit_id
 WHERE ranking.day = (SELECT MAX(day) FROM rankings)

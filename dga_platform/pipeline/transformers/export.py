@@ -8,9 +8,16 @@ import sqlalchemy as sa
 from dga_platform.errors import UserError
 from dga_platform.monitoring.rule_table import STATUS_WORDS
 from dga_platform.pipeline.notices.health import look_for_problems
-from dga_platform.pipeline.transformers.listings import read_alarms, read_plan, read_ranking, require_ranking
+from dga_platform.pipeline.transformers.listings import (
+    read_alarms,
+    read_oil_condition,
+    read_plan,
+    read_ranking,
+    require_ranking,
+)
 from dga_platform.report.workbook import workbook
 from dga_platform.warehouse import state
+from dga_platform.warehouse.tables.equipment import OIL_CONDITION
 from dga_platform.warehouse.tables.monitoring import ALARMS, FLEET_STATUS
 from dga_platform.warehouse.tables.sampling import SAMPLE_PLAN
 from dga_platform.workspace import Workspace
@@ -32,6 +39,7 @@ def export_workbook(workspace: Workspace, file: Path) -> pd.Timestamp:
             "Ranking": (FLEET_STATUS, _with_status_words(read_ranking(reader))),
             "Alarms": (ALARMS, read_alarms(reader, everything=True)),
             "Plan": (SAMPLE_PLAN, _with_status_words(read_plan(reader, workspace))),
+            "Oil": (OIL_CONDITION, read_oil_condition(reader)),
         }
         about = [("Verdicts as of", f"{day:%F}"), ("Plan counted from", f"{workspace.today():%F}")]
         about += [("Data", "Simulated")] * (state.get(reader, "simulated") is not None)

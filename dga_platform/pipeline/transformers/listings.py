@@ -9,6 +9,7 @@ from dga_platform.errors import UserError
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.report.plan import samples_due
 from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables.equipment import OIL_CONDITION
 from dga_platform.warehouse.tables.intake import UNITS
 from dga_platform.warehouse.tables.monitoring import ALARMS, FLEET_STATUS, RANKINGS
 from dga_platform.warehouse.tables.sampling import SAMPLE_PLAN
@@ -50,6 +51,10 @@ def read_plan(reader: Reader, workspace: Workspace, ahead_days: int | None = Non
     plan["taken_on"] = workspace.day_of(plan.pop("taken_at"))
     ahead_days = workspace.settings.sampling.ahead_days if ahead_days is None else ahead_days
     return samples_due(plan, workspace.today(), ahead_days)
+
+
+def read_oil_condition(reader: Reader) -> pd.DataFrame:
+    return _with_sites(reader, reader.read(sa.select(OIL_CONDITION).order_by(*OIL_CONDITION.primary_key)))
 
 
 def site_named(reader: Reader, typed: str) -> str:

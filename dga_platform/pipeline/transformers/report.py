@@ -18,8 +18,17 @@ from dga_platform.report.folder import Page, publish
 from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
 from dga_platform.warehouse.database import Reader
+from dga_platform.warehouse.tables.equipment import OIL_CONDITION, OIL_RESULTS
 from dga_platform.warehouse.tables.forecasts import FORECASTS
-from dga_platform.warehouse.tables.intake import CORRECTIONS, EVENTS, READINGS, UNITS
+from dga_platform.warehouse.tables.intake import (
+    CORRECTIONS,
+    EVENTS,
+    MEASUREMENTS,
+    READINGS,
+    SAMPLE_DETAILS,
+    UNIT_SOURCES,
+    UNITS,
+)
 from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.monitoring import (
     ALARMS,
@@ -43,6 +52,7 @@ RAW_ROWS_PER_DAY = 24
         *(FLEET_STATUS, ALARMS, DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, MONITOR_STATES, FORECASTS),
         *(READINGS, UNITS, CORRECTIONS, EVENTS, CLEANED_DAYS, READING_FLAGS, BASELINE_STARTS, IMPUTED_VALUES),
         *(SAMPLE_PLAN, LAB_SAMPLES, SUSPECT_SAMPLES, LAB_TRENDS, GASSING_EVENTS),
+        *(OIL_CONDITION, OIL_RESULTS, MEASUREMENTS, SAMPLE_DETAILS, UNIT_SOURCES),
     ]
 )
 def report(run: Run) -> Metadata:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from dga_platform.gases import ppm_columns
 from dga_platform.monitoring.rules import ACT
+from dga_platform.pipeline.corrected import origins, read_corrected, read_corrections
 from dga_platform.pipeline.progress import finished_days, judged_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.alarm_journal import of_graph
@@ -17,7 +18,7 @@ from dga_platform.report.timeline import ANSWERS, RAISES
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.forecasts import FORECASTS
-from dga_platform.warehouse.tables.intake import READINGS
+from dga_platform.warehouse.tables.intake import MEASUREMENTS, READINGS
 from dga_platform.warehouse.tables.journal import JOURNAL
 from dga_platform.warehouse.tables.lab import LAB_SAMPLES
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES
@@ -33,8 +34,7 @@ def read_series(reader: Reader, workspace: Workspace, edition: Edition, unit_ids
         rows = reader.read(query)
         return rows.assign(ago=(rows.day - day) / DAY).sort_values(["ago", *then_by])
 
-    def by_time(query: sa.Select, *then_by: str) -> pd.DataFrame:
-        rows = reader.read(query)
+    def by_time(rows: pd.DataFrame, *then_by: str) -> pd.DataFrame:
         local = rows.sampled_at.dt.tz_localize("UTC").dt.tz_convert(workspace.zone).dt.tz_localize(None)
         return rows.assign(ago=(local - day) / DAY).sort_values(["ago", *then_by])
 
@@ -46,12 +46,13 @@ def read_series(reader: Reader, workspace: Workspace, edition: Edition, unit_ids
 
     reading, flag, fill, forecast = READINGS.c, READING_FLAGS.c, IMPUTED_VALUES.c, FORECASTS.c
     end = workspace.start_of(day + DAY)
-    received = sa.select(*reading[("unit_id", "sampled_at", *ppm_columns())]).where(reading.sampled_at < end)
-    raw = received.where(
-        reading.unit_id.in_(unit_ids),
+    corrections = read_corrections(reader)
+    received = sa.select(*reading[("unit_id", "sampled_at", *ppm_columns())]).where(
+        reading.unit_id.in_(origins(reader, corrections, unit_ids)),
         reading.source == "monitor",
-        reading.sampled_at >= workspace.start_of(day + DAY - edition.raw_days * DAY),
+        reading.sampled_at < end,
     )
+    raw = received.where(reading.sampled_at >= workspace.start_of(day + DAY - edition.raw_days * DAY))
     excluded = received.add_columns(flag.flag, flag.gases).where(
         same(READING_FLAGS, READINGS, "unit_id", "sampled_at", "source"),
         flag.unit_id.in_(unit_ids),
@@ -61,6 +62,10 @@ def read_series(reader: Reader, workspace: Workspace, edition: Edition, unit_ids
         flag.source == "monitor",
         flag.is_excluded,
     )
+    other = MEASUREMENTS.c
+    in_view = other.source == "monitor", other.sampled_at >= workspace.start_of(first), other.sampled_at < end
+    measured = read_corrected(workspace, reader, MEASUREMENTS, unit_ids, *in_view)
+    measured = measured.groupby(["unit_id", "quantity", "day"], as_index=False).value.median()
     imputed = rows_of(IMPUTED_VALUES, unit_ids, first, day, "unit_id", "day", "gas", "ppm", "p10_ppm", "p90_ppm")
     fan = sa.select(
         forecast.target_day.label("day"),
@@ -73,8 +78,9 @@ def read_series(reader: Reader, workspace: Workspace, edition: Edition, unit_ids
     return UnitSeries(
         monitor=cleaned("monitor", first),
         lab=cleaned("lab", EARLIEST_CLOCK),
-        raw=by_time(raw),
-        excluded=by_time(excluded, "flag", "gases"),
+        measured=measured,
+        raw=by_time(corrections.renamed(reader.read(raw))),
+        excluded=by_time(reader.read(excluded), "flag", "gases"),
         imputed=by_day(imputed.where(fill.settled_on <= today), "gas"),
         forecast=by_day(fan.where(forecast.issued_on == issued_on, forecast.unit_id.in_(unit_ids)), "gas"),
     )

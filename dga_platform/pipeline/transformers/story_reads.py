@@ -6,17 +6,19 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.gases import ppm_columns
+from dga_platform.monitoring.service import with_transformers_events
+from dga_platform.pipeline.corrected import read_corrections
 from dga_platform.pipeline.transformers.alarm_journal import of_graph
 from dga_platform.pipeline.transformers.listings import require_ranking, unit_named
+from dga_platform.pipeline.transformers.sample_reads import read_bottles, read_corrections_of, read_oil
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
-from dga_platform.report.content import LAB_QUANTITIES, UnitRecords
+from dga_platform.report.content import UnitRecords
 from dga_platform.report.story import Story, stories
 from dga_platform.report.timeline import ALARM_EVENTS, ANSWERS, RAISES
 from dga_platform.report.values import Row, by_unit, records
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.intake import EVENTS, IMPORTS, READINGS
+from dga_platform.warehouse.tables.intake import EVENTS, IMPORTS
 from dga_platform.warehouse.tables.journal import FIRST_RUN, JOURNAL
 from dga_platform.warehouse.tables.lab import GASSING_EVENTS, LAB_SAMPLES, LAB_TRENDS, SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.monitoring import (
@@ -111,21 +113,15 @@ def read_records(
     through: pd.Timestamp | None,
 ) -> UnitRecords:
     """The verdicts of `day`, with the samples and events up to `through`, or with all of them."""
-    reading, doubt, entry = READINGS.c, SUSPECT_SAMPLES.c, JOURNAL.c
-    bottles = sa.select(
-        *reading["unit_id", "sampled_at", "below_limit", "quality", *ppm_columns(LAB_QUANTITIES)]
-    ).where(
-        reading.unit_id.in_(unit_ids),
-        reading.source == "lab",
-        sa.true() if through is None else reading.sampled_at < workspace.start_of(through + DAY),
-    )
-    samples = reader.read(bottles.order_by(reading.unit_id, reading.sampled_at))
+    doubt, entry = SUSPECT_SAMPLES.c, JOURNAL.c
     doubts = sa.select(SUSPECT_SAMPLES).where(doubt.unit_id.in_(unit_ids), doubt.known_on <= day.date())
     suspects = reader.read(doubts.order_by(doubt.day, doubt.flag))
     rates, gassing = _lab_histories(reader, workspace, unit_ids, day, is_past=is_past)
     is_told = entry.event.in_(ALARM_EVENTS) | ((entry.event == "status") & (entry.why != FIRST_RUN))
     return UnitRecords(
-        samples=samples.assign(day=workspace.day_of(samples.pop("sampled_at"))),
+        samples=read_bottles(reader, workspace, unit_ids, through),
+        oil=read_oil(reader, unit_ids, day, is_past=is_past),
+        corrections=read_corrections_of(reader, workspace, unit_ids),
         suspects=suspects.assign(lifted_on=suspects.lifted_on.where(suspects.lifted_on <= day)),
         rates=rates.sort_values("day").drop_duplicates(["unit_id", "gas"], keep="last"),
         gassing_events=gassing.sort_values("started_on"),
@@ -164,17 +160,20 @@ def read_events(
     """Maintenance, logged or detected. `dga clear` is logged on the newest day run, but happened when it was typed."""
     event, start = EVENTS.c, BASELINE_STARTS.c
     typed_at = sa.case((event.covers_through.is_not(None), IMPORTS.c.imported_at)).label("typed_at")
-    logged = sa.select(*event["unit_id", "day", "event", "comment"], typed_at).outerjoin(
+    logged = sa.select(*event["unit_id", "day", "event", "comment", "author", "finding"], typed_at).outerjoin(
         IMPORTS, IMPORTS.c.import_id == event.import_id
     )
-    detected = sa.select(*start["unit_id", "day", "cause", "reason"], sa.null()).where(
+    detected = sa.select(*start["unit_id", "day", "cause", "reason"], sa.null(), sa.null(), sa.null()).where(
         start.cause.startswith("detected")
     )
     if unit_ids is not None:
-        logged, detected = logged.where(event.unit_id.in_(unit_ids)), detected.where(start.unit_id.in_(unit_ids))
+        detected = detected.where(start.unit_id.in_(unit_ids))
     if through is not None:
         logged, detected = logged.where(event.day <= through.date()), detected.where(start.known_on <= through.date())
-    events = reader.read(sa.union(logged, detected)).sort_values(["day", "unit_id", "event", "comment"])
+    events = read_corrections(reader).renamed(reader.read(sa.union(logged, detected)))
+    if unit_ids is not None:
+        events = with_transformers_events(events, pd.Series(unit_ids, dtype="str"))
+    events = events.sort_values(["day", "unit_id", "event", "comment"])
     return events.assign(when=workspace.day_of(events.pop("typed_at")).fillna(events.day))
 
 

@@ -51,7 +51,7 @@
   }
 
   function tracesOf(points, top) {
-    const value = (point) => `<b>${point.words?.replace("<", "&lt;") ?? shortNumber(point.ppm)} ppm</b>`;
+    const value = (point) => `<b>${point.words?.replace("<", "&lt;") ?? shortNumber(point.ppm)} ${point.unit ?? "ppm"}</b>`;
     const daily = (what) => (point) => `${value(point)} ${what}<br>${dayAt(point.ago)}`;
     const timed = (what) => (point) => `${value(point)} ${what(point)}<br>${timeAt(point.ago).replace("T", " ")}`;
     const banded = (what) => (point) => daily(`${what} (${shortNumber(point.p10)} to ${shortNumber(point.p90)})`)(point);
@@ -121,6 +121,10 @@
       ["lab", results(gas)],
       ...["imputed", "forecast"].map((name) => [name, long(name, gas)]),
     ]);
+    if (gas in page.beside) {
+      const { unit, days } = page.beside[gas];
+      points.monitor = Object.entries(days).map(([day, ppm]) => ({ ago: agoOf(day) + 0.5, ppm, unit }));
+    }
     return { element, points, limits: page.limits[gas] ?? [] };
   });
 
@@ -151,7 +155,7 @@
     for (const button of spans) button.ariaPressed = button === pressed;
     draw();
   }
-  const earliest = Object.values(series).flat().reduce((first, row) => Math.min(first, row.ago), -7);
+  const earliest = [...Object.values(series), ...plots.map(({ points }) => points.monitor)].flat().reduce((first, row) => Math.min(first, row.ago), -7);
   const latest = series.forecast.reduce((last, row) => Math.max(last, row.ago), 1);
   function lookBack(button) {
     const first = Math.max(-button.dataset.span, earliest);

@@ -75,7 +75,7 @@ GASSING_EVENTS = table(
     *gas_columns("The rise in {gas}; 0 if within the lab's scatter"),
     column("energy_kj_per_kl", NUMBER, "The normalised energy intensity of that gas", unit="kJ/kL", low=0),
     column("fault", TEXT, "The fault that it points to; empty if none can be named", optional=True, allowed=FAULTS),
-    column("probability", NUMBER, "Of that fault; empty when the rules decided", optional=True, low=0, high=1),
+    column("probability", NUMBER, "Of that fault; empty where no model names it", optional=True, low=0, high=1),
     column("fault_set", TEXT, "The likely faults, joined by |", optional=True),
     published=True,
 )

@@ -44,7 +44,7 @@ DIAGNOSES = table(
     *_day_and_unit(),
     _status("1 routine, 2 watch, 3 act; empty without a trustworthy recent reading"),
     _fault("fault", "The recent increment's fault if gas is rising, else the total's; empty if none can be named"),
-    column("probability", NUMBER, "Of that fault; empty when the rules decided", optional=True, low=0, high=1),
+    column("probability", NUMBER, "Of that fault; empty where no model names it", optional=True, low=0, high=1),
     column("fault_set", TEXT, "The likely faults, joined by |", optional=True),
     _fault("total_fault", "The fault that the total gas points to"),
     _fault("increment_fault", "The fault that the recent increment points to"),
@@ -73,6 +73,8 @@ DIAGNOSES = table(
     column("onset_gas", TEXT, "The gas that leads that rise", optional=True, allowed=GASES),
     column("rate_ppm_per_day", NUMBER, "Its mean rate since the onset", unit="ppm/day", optional=True, low=0),
     column("rate_error_ppm_per_day", NUMBER, "Half of that rate's 95% range", unit="ppm/day", optional=True, low=0),
+    column("family", TEXT, "The fault's: partial discharge, discharge or thermal", optional=True),
+    column("family_probability", NUMBER, "Of that family", optional=True, low=0, high=1),
     published=True,
     indexes=[["unit_id", "day"]],
 )
@@ -208,6 +210,7 @@ RANKINGS = table(
     *like(DIAGNOSES, "rate_ppm_per_day", "rate_error_ppm_per_day"),
     *_upper_limit(),
     column("outlook_on", DAY, "The day whose forecast gives the outlook; empty if none does", optional=True),
+    *like(DIAGNOSES, "family", "family_probability"),
 )
 
 FLEET_RANKING = view(

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from dga_platform.pipeline.progress import progress_of
-from dga_platform.pipeline.transformers.history import seen_units
+from dga_platform.pipeline.transformers.series_reads import seen_units
 from dga_platform.workspace import Workspace
 from dga_platform_tests.listener import listening
 from dga_platform_tests.operations.processes import started, wait_until

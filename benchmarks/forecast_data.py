@@ -10,8 +10,8 @@ from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.pipeline.inputs.raw import readings
 from dga_platform.pipeline.stage import Run
 from dga_platform.pipeline.transformers.cleaned import cleaned_days
-from dga_platform.pipeline.transformers.history import load_history, seen_units
 from dga_platform.pipeline.transformers.imputed import imputed_values
+from dga_platform.pipeline.transformers.series_reads import load_history, seen_units
 from dga_platform.series.history import History, Panel
 from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.workspace import Workspace

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from dga_platform.pipeline.transformers.history import load_history, seen_units
+from dga_platform.pipeline.transformers.series_reads import load_history, seen_units
 from dga_platform.simulation.fleet import simulate_fleet
 from dga_platform.workspace import Workspace
 

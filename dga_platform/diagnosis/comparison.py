@@ -17,7 +17,7 @@ from dga_platform.diagnosis.models.dbn_xgboost import AdasynDbnXgboost
 from dga_platform.diagnosis.models.fuzzy_network import FuzzyRatioNetwork
 from dga_platform.diagnosis.models.searched import Searched
 from dga_platform.diagnosis.models.sequence import SoftmaxNetwork
-from dga_platform.diagnosis.published import PUBLISHED, over_all_faults
+from dga_platform.diagnosis.papers import PAPER_MODELS, over_all_faults
 from dga_platform.diagnosis.scores import certain, scores
 from dga_platform.diagnosis.training import refine
 from dga_platform.diagnosis.verdict import diagnose, fault_probabilities
@@ -27,7 +27,7 @@ from dga_platform.standards.verdicts import METHOD_NAMES, faults_meant, rule_ver
 
 VERDICT, STARTER, RULES, ALL_FOLDS = "Published verdict", "Starter, with no cases", "Rules", "folds"
 
-MODELS: dict[str, Callable[[], FaultClassifier]] = {model.title: model.new for model in PUBLISHED.values()} | {
+MODELS: dict[str, Callable[[], FaultClassifier]] = {model.title: model.new for model in PAPER_MODELS.values()} | {
     "DBN-XGBoost, no ADASYN": partial(AdasynDbnXgboost, adasyn=False),
     "ADASYN-XGBoost, no DBN": partial(AdasynDbnXgboost, dbn=False),
     "XGBoost": partial(AdasynDbnXgboost, adasyn=False, dbn=False),
@@ -47,7 +47,7 @@ MODELS: dict[str, Callable[[], FaultClassifier]] = {model.title: model.new for m
 WINDOWED = {"Bi-LSTM MKL-SVM on histories": BiLstmMklSvm}
 SEARCHED = {
     f"{model.title}, settings searched": lambda model=model: Searched(model.new(), model.searched)
-    for model in PUBLISHED.values()
+    for model in PAPER_MODELS.values()
 }
 # The standards that can name a single fault.
 STANDARDS = ("duval_triangle_1", "duval_pentagon_1", "iec_ratios", "rogers", "dlt_fault")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dga_platform.diagnosis.published import PUBLISHED
+from dga_platform.diagnosis.papers import PAPER_MODELS
 from dga_platform.diagnosis.storage import pack, unpack
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ class Diagnoser:
     name: str = "learned"
 
     @classmethod
-    def of(cls, refinement: "Refinement", published_files: dict[str, bytes], metrics: dict[str, Any]) -> Self:
-        files = {name: np.frombuffer(content, np.uint8) for name, content in published_files.items()}
+    def of(cls, refinement: "Refinement", paper_files: dict[str, bytes], metrics: dict[str, Any]) -> Self:
+        files = {name: np.frombuffer(content, np.uint8) for name, content in paper_files.items()}
         return cls(pack(refinement.to_arrays() | files), metrics)
 
     @cached_property
@@ -34,13 +34,13 @@ class Diagnoser:
         return Refinement.from_arrays(self._arrays)
 
     @cached_property
-    def published_files(self) -> dict[str, bytes]:
-        """By the names of PUBLISHED; none if the cases were too few for them."""
-        return {name: self._arrays[name].tobytes() for name in PUBLISHED if name in self._arrays}
+    def paper_files(self) -> dict[str, bytes]:
+        """By the names of PAPER_MODELS; none if the cases were too few for them."""
+        return {name: self._arrays[name].tobytes() for name in PAPER_MODELS if name in self._arrays}
 
     @cached_property
-    def published(self) -> dict[str, "FaultClassifier"]:
-        return {name: PUBLISHED[name].kind.from_bytes(content) for name, content in self.published_files.items()}
+    def paper_models(self) -> dict[str, "FaultClassifier"]:
+        return {name: PAPER_MODELS[name].kind.from_bytes(content) for name, content in self.paper_files.items()}
 
     @property
     def reads_histories(self) -> bool:

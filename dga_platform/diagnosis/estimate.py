@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dga_platform.diagnosis import evidence
+from dga_platform.diagnosis import grounds
 from dga_platform.diagnosis.bounds import allowed_faults
 from dga_platform.diagnosis.diagnoser import Diagnoser
 from dga_platform.diagnosis.families import likeliest, normalised
@@ -41,7 +41,7 @@ def estimate(samples: pd.DataFrame, diagnoser: Diagnoser | None, detection: np.n
 
     is_trace = ~gases.detected(*FAULT_GASES, times=RELIABLE_IN_DETECTION_LIMITS)
     cautions = np.select([np.isnan(ppm).any(axis=1), is_trace], ["a gas was not measured", "only traces of gas"], "")
-    return Estimate(types, evidence.joined(cautions, from_cases))
+    return Estimate(types, grounds.joined(cautions, from_cases))
 
 
 def _of_batch(ppm: np.ndarray, detection: np.ndarray, diagnoser: Diagnoser | None) -> Estimate:
@@ -57,5 +57,5 @@ def _of_batch(ppm: np.ndarray, detection: np.ndarray, diagnoser: Diagnoser | Non
     types = normalised(types).round(6)
     if diagnoser and (complete := ~np.isnan(ppm).any(axis=1)).any():
         starters_types, named = opinion.types[complete[row_of]], likeliest(types[complete])
-        remarks[complete] = evidence.from_cases(diagnoser.refinement, ppm[complete], starters_types, named)
+        remarks[complete] = grounds.from_cases(diagnoser.refinement, ppm[complete], starters_types, named)
     return Estimate(types, remarks)

@@ -15,7 +15,7 @@ from dga_platform.diagnosis.diagnoser import Diagnoser
 from dga_platform.diagnosis.families import IS_FAULT, chosen_faults
 from dga_platform.diagnosis.features import as_samples
 from dga_platform.diagnosis.levels import status_by_default_limits
-from dga_platform.diagnosis.published import PUBLISHED, over_all_faults
+from dga_platform.diagnosis.papers import PAPER_MODELS, over_all_faults
 from dga_platform.diagnosis.refinement import Refinement, as_targets
 from dga_platform.diagnosis.scores import scores
 from dga_platform.diagnosis.starter import Opinion, shipped_starter
@@ -48,7 +48,7 @@ def learn(cases: Cases) -> Diagnoser:
     # More threads gain nothing at this size, and stall badly on a busy machine.
     with threadpool_limits(1):
         refinement, metrics = refine(cases)
-        files, metrics["published"] = ({}, {}) if cases.too_few() else _published(cases)
+        files, metrics["papers"] = ({}, {}) if cases.too_few() else _paper_models(cases)
     return Diagnoser.of(refinement, files, metrics | {"cases_with_history": cases.with_history()})
 
 
@@ -84,10 +84,10 @@ def _best_weight(wanted: np.ndarray, shift: np.ndarray) -> float:
     return float(np.clip((wanted * shift).sum() / (shift**2).sum(), 0, 1)) if shift.any() else 1.0
 
 
-def _published(cases: Cases) -> tuple[dict[str, bytes], dict[str, dict[str, float]]]:
+def _paper_models(cases: Cases) -> tuple[dict[str, bytes], dict[str, dict[str, float]]]:
     """Each model's file, and its scores on a fifth of the cases when trained on the rest."""
     files, scored, held_out = {}, {}, next(cases.folds(FOLDS))
-    for name, published in PUBLISHED.items():
+    for name, published in PAPER_MODELS.items():
         trial = cases.teach(published.new(), ~held_out)
         scored[name] = scores(over_all_faults(trial, cases.inputs_for(trial)), cases, held_out)
         files[name] = cases.teach(published.new()).to_bytes()

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from dga_platform.diagnosis import evidence
+from dga_platform.diagnosis import grounds
 from dga_platform.diagnosis.diagnoser import Diagnoser
 from dga_platform.diagnosis.estimate import estimate
 from dga_platform.diagnosis.families import FAMILY_OF, IN_FAMILY, chosen_faults, with_no_fault
 from dga_platform.diagnosis.features import as_ppm
 from dga_platform.diagnosis.levels import level_findings, readable, status_by_default_limits
-from dga_platform.diagnosis.published import PUBLISHED
+from dga_platform.diagnosis.papers import PAPER_MODELS
 from dga_platform.diagnosis.starter import shipped_starter
 from dga_platform.diagnosis.windows import history_windows
 from dga_platform.gases import FAULTS
@@ -54,10 +54,10 @@ def diagnose(
     is_normal = (status == 1) & ~np.isnan(as_ppm(gases)).any(axis=1)  # a gas not measured may be the one that is high
     is_chosen = chosen_faults(types * (status > 1)[:, None], is_normal)
     verdict = _worded(_by_levels(types, status), is_chosen, remarks, methods, diagnoser)
-    verdict["evidence"] = evidence.joined(levels.words.to_numpy(), verdict.evidence.to_numpy())
+    verdict["evidence"] = grounds.joined(levels.words.to_numpy(), verdict.evidence.to_numpy())
     verdict.insert(VERDICT_COLUMNS.index("model"), "status", levels.status.astype("Int64").array)
     verdict.loc[problem.notna().to_numpy(), ["model", "evidence"]] = None
-    methods = methods.assign(**_by_published_models(gases, diagnoser, history))
+    methods = methods.assign(**_by_paper_models(gases, diagnoser, history))
     return pd.concat([verdict, methods], axis=1).assign(problem=problem.array)
 
 
@@ -95,20 +95,20 @@ def _worded(
         "family": [FAMILY_OF.get(each) for each in fault],
         "family_probability": np.where(is_fault, SUREST * (probabilities * in_family).sum(axis=1), np.nan).round(3),
         "model": (diagnoser or shipped_starter()).name,
-        "evidence": evidence.joined(evidence.agreement(fault, methods), remarks),
+        "evidence": grounds.joined(grounds.agreement(fault, methods), remarks),
     }
     verdicts = pd.DataFrame(columns, methods.index, dtype=object)
     return verdicts.astype({"probability": float, "family_probability": float})
 
 
-def _by_published_models(
+def _by_paper_models(
     samples: pd.DataFrame, diagnoser: Diagnoser | None, history: pd.DataFrame | None
 ) -> dict[str, np.ndarray]:
-    ppm, answers = as_ppm(samples), {name: np.full(len(samples), None) for name in PUBLISHED}
+    ppm, answers = as_ppm(samples), {name: np.full(len(samples), None) for name in PAPER_MODELS}
     complete = ppm.sum(axis=1) > 0
     if diagnoser is None or not complete.any():
         return answers
-    for name, model in diagnoser.published.items():
+    for name, model in diagnoser.paper_models.items():
         inputs = history_windows(samples, history) if model.takes_windows and diagnoser.reads_histories else ppm
         answers[name][complete] = model.predict(inputs[complete])
     return answers

@@ -16,7 +16,7 @@ from xgboost import XGBRegressor
 from dga_platform.forecasting import scores
 from dga_platform.forecasting.baselines import NoChange, SmoothedTrend
 from dga_platform.forecasting.origins import Forecaster, Origins
-from dga_platform.forecasting.per_series import PerSeries, PublishedLstm, Series
+from dga_platform.forecasting.per_series import PaperLstm, PerSeries, Series
 from dga_platform.forecasting.recipe import TRAIN_DAYS
 from dga_platform.forecasting.settings import Hyperparameters
 
@@ -53,8 +53,8 @@ def rivals(horizons: Sequence[int], sizes: Mapping[Series, Hyperparameters]) -> 
     return [
         NoChange(),
         SmoothedTrend(),
-        PublishedLstm(sizes, horizons=horizons, days=TRAIN_DAYS),
-        PublishedLstm(sizes, horizons=horizons, days=TRAIN_DAYS, select=False),
+        PaperLstm(sizes, horizons=horizons, days=TRAIN_DAYS),
+        PaperLstm(sizes, horizons=horizons, days=TRAIN_DAYS, select=False),
         PerSeries("pcc_bp", back_propagation, horizons=horizons, days=TRAIN_DAYS),
         PerSeries("pcc_svr", support_vectors, horizons=horizons, days=TRAIN_DAYS),
         PerSeries("pcc_xgboost", boosted_trees, horizons=horizons, days=TRAIN_DAYS),

@@ -13,7 +13,7 @@ from dga_platform.forecasting.recipe import Fill, Regressor, Scaling
 from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform.forecasting.unit_lstm import UnitLstm
 from dga_platform.forecasting.windows import HORIZONS, QUANTILES, TARGETS, completed
-from dga_platform.imputation.published import published_bpmf
+from dga_platform.imputation.paper import published_bpmf
 
 Series = tuple[str, str]  # a unit and a gas
 
@@ -78,7 +78,7 @@ class PerSeries:
         return np.maximum(forecast, 0)
 
 
-class PublishedLstm(PerSeries):
+class PaperLstm(PerSeries):
     """With the paper's LSTM, of the tuned size where `sizes` has one."""
 
     def __init__(self, sizes: Mapping[Series, Hyperparameters] | None = None, **options: Any) -> None:

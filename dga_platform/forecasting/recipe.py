@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dga_platform.forecasting import pearson
 from dga_platform.forecasting.windows import with_total
-from dga_platform.imputation.published import published_bpmf
+from dga_platform.imputation.paper import published_bpmf
 from dga_platform.series.history import Panel
 
 TRAIN_DAYS, TEST_DAYS = 230, 65

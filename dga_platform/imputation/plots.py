@@ -9,11 +9,11 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from dga_platform.gases import GAS_NAMES, GASES
-from dga_platform.imputation.rivals import PUBLISHED, STRAIGHT_LINE
+from dga_platform.imputation.rivals import PAPER_BPMF, STRAIGHT_LINE
 from dga_platform.imputation.trials import TEMPORAL
 from dga_platform.series.history import Panel
 
-COLOURS = {TEMPORAL: "#0072b2", PUBLISHED: "#d55e00", STRAIGHT_LINE: "#009e73"}
+COLOURS = {TEMPORAL: "#0072b2", PAPER_BPMF: "#d55e00", STRAIGHT_LINE: "#009e73"}
 GREY = "#999999"
 AROUND = pd.Timedelta(days=25)
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dga_platform.imputation.published import published_bpmf
+from dga_platform.imputation.paper import published_bpmf
 
 Fill = Callable[[np.ndarray], np.ndarray]
 
-PUBLISHED, STRAIGHT_LINE = "BPMF as published", "straight line"
+PAPER_BPMF, STRAIGHT_LINE = "BPMF as published", "straight line"
 
 
 def _each_matrix(fill: Callable[[pd.DataFrame], Any]) -> Fill:
@@ -49,7 +49,7 @@ def _iterative(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 RIVALS: dict[str, Fill] = {
-    PUBLISHED: published_bpmf,
+    PAPER_BPMF: published_bpmf,
     "KNN": _each_matrix(_nearest_neighbours),
     "iterative multivariate": _each_matrix(_iterative),
     "forward fill": _each_matrix(lambda frame: frame.ffill().bfill()),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dga_platform.equipment import is_main_tank
 from dga_platform.errors import UserError
-from dga_platform.intake.evidence import Evidence
+from dga_platform.intake.cell_evidence import Evidence
 from dga_platform.intake.fields import DATE_KINDS, GAS_MEASURE, ROW_PER_GAS, UNIT, Field
 from dga_platform.intake.names import gas_header
 from dga_platform.intake.vocabulary import IGNORE, Column, Vocabulary

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 
 from dga_platform.errors import UserError
+from dga_platform.intake.cell_evidence import Evidence, gather
 from dga_platform.intake.choices import choose, unread
-from dga_platform.intake.evidence import Evidence, gather
 from dga_platform.intake.fields import DATE_KINDS, Schema
 from dga_platform.intake.grid import MAX_COLUMNS
 from dga_platform.intake.names import gas_header, is_concentration, measure_scale

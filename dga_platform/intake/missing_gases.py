@@ -2,8 +2,8 @@
 
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, GASES
+from dga_platform.intake.cell_evidence import Evidence
 from dga_platform.intake.choices import stands_aside
-from dga_platform.intake.evidence import Evidence
 from dga_platform.intake.names import gases_named, names_other_measure, nearest_gases, says_what_else, stated_scale
 from dga_platform.intake.vocabulary import IGNORE, Column
 

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import pyarrow as pa
 
+from dga_platform.intake.cell_evidence import gather
 from dga_platform.intake.dates import are_written_dates
-from dga_platform.intake.evidence import gather
 from dga_platform.intake.fields import GAS_VALUE
 from dga_platform.intake.grid import Block, Sheet
 from dga_platform.intake.names import gas_header, measure_scale

@@ -8,7 +8,7 @@ import pandas as pd
 from dga_platform.equipment import KINDS, kind_named
 from dga_platform.errors import UserError
 from dga_platform.gases import FAULT_GASES, ppm_columns
-from dga_platform.intake.evidence import Evidence
+from dga_platform.intake.cell_evidence import Evidence
 from dga_platform.intake.fields import QUANTITY_COLUMNS
 from dga_platform.intake.names import gases_named, names_other_measure, stated_scale
 from dga_platform.intake.unit_names import is_blank

@@ -13,8 +13,8 @@ import pandas as pd
 from tqdm import tqdm
 
 from dga_platform.errors import UserError
+from dga_platform.intake.cell_evidence import SAMPLE_ROWS
 from dga_platform.intake.dates import OrderEvidence
-from dga_platform.intake.evidence import SAMPLE_ROWS
 from dga_platform.intake.fields import DATE_KINDS, Schema
 from dga_platform.intake.formats import open_sheets
 from dga_platform.intake.grid import Block, Sheet

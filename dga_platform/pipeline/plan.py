@@ -10,7 +10,7 @@ from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.inputs.raw import has_waiting_input
 from dga_platform.pipeline.progress import INPUT_KINDS, PROMPT, finished_days, has_input, progress_of
 from dga_platform.pipeline.stage import DAY
-from dga_platform.pipeline.transformers.history import newest_day_with_readings
+from dga_platform.pipeline.transformers.series_reads import newest_day_with_readings
 from dga_platform.warehouse.tables.operations import STAGE_DAYS, STAGE_RUNS
 from dga_platform.workspace import Workspace
 

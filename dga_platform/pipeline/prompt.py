@@ -9,7 +9,7 @@ from dga_platform.pipeline.inputs.raw import TRANSFORMER_KINDS
 from dga_platform.pipeline.progress import PROMPT, PROMPT_LOCK, progress_of, record_days
 from dga_platform.pipeline.stage import Metadata, Run, Stage
 from dga_platform.pipeline.transformers import alarms, cleaned, diagnoses, oil, ranking
-from dga_platform.pipeline.transformers.history import newest_day_with_readings
+from dga_platform.pipeline.transformers.series_reads import newest_day_with_readings
 from dga_platform.warehouse.changes import SCREENING, changes_since, newest_change
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES
 from dga_platform.workspace import Workspace

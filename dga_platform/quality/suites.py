@@ -24,14 +24,14 @@ class Expect:
 
 
 @dataclass(frozen=True)
-class Rule:
+class RowTest:
     """For what Great Expectations has no expectation: a function that says for each row whether it holds."""
 
     name: str
     holds: Callable[[pd.DataFrame], Any]
 
 
-Check = Expect | Rule
+Check = Expect | RowTest
 
 
 def present(name: str, column: str) -> Expect:
@@ -84,7 +84,7 @@ def failing_rows(frame: pd.DataFrame, suite: Sequence[Check]) -> dict[str, np.nd
     """For each expectation, the positions of the rows that fail it."""
     if frame.empty:
         return {each.name: np.array([], dtype=int) for each in suite}
-    verdicts = {rule.name: np.asarray(rule.holds(frame), dtype=bool) for rule in suite if isinstance(rule, Rule)}
+    verdicts = {rule.name: np.asarray(rule.holds(frame), dtype=bool) for rule in suite if isinstance(rule, RowTest)}
     checked = frame.reset_index(drop=True).assign(**verdicts)
     batch = _batch_definition().get_batch({"dataframe": checked})
 
@@ -108,7 +108,7 @@ def _expectation(check: Check) -> Any:
     from great_expectations import expectations
     from great_expectations.expectations.row_conditions import Column
 
-    own = one_of(check.name, check.name, [True]) if isinstance(check, Rule) else check
+    own = one_of(check.name, check.name, [True]) if isinstance(check, RowTest) else check
     condition = {"row_condition": own.where(Column)} if own.where else {}
     return getattr(expectations, own.kind)(description=own.name, **own.arguments, **condition)
 

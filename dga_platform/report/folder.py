@@ -25,7 +25,7 @@ class Draft(NamedTuple):
 Page = tuple[str, str | Draft]  # its relative path, and its text
 
 
-def publish(folder: Path, pages: Iterable[Page], owned: str | None = None) -> None:
+def write_folder(folder: Path, pages: Iterable[Page], owned: str | None = None) -> None:
     """Write the pages, which may come lazily, with the scripts and styles that they share.
 
     Nothing changes until every page is built. They then move into place in the order given, so give a page before

@@ -16,7 +16,8 @@ def oil_in_words(tests: list[Row]) -> list[Row]:
 
 
 def _remarks(test: Row) -> str:
-    paper = test["dp_low"] is not None and f"Degree of polymerisation {test['dp_low']:.0f} to {test['dp_high']:.0f}."
-    wetness = test["saturation_percent"] is not None and f"{test['saturation_percent']:.0f}% of saturation."
-    action = test["grade"] != "good" and test["action"]
+    low, high, saturation = test["dp_low"], test["dp_high"], test["saturation_percent"]
+    paper = None if low is None else f"Degree of polymerisation {low:.0f} to {high:.0f}."
+    wetness = None if saturation is None else f"{saturation:.0f}% of saturation."
+    action = None if test["grade"] == "good" else test["action"]
     return " ".join(filter(None, [paper, wetness, action, test["note"]]))

@@ -55,7 +55,7 @@ def limits_for(context: pd.DataFrame, overrides: LimitSettings | None = None) ->
     known = context.reindex(
         columns=["unit_id", "kind", "fluid", "o2_n2", "age_years", "kv", "oil_mass_t", "preservation", "tap_changer"]
     )
-    tables = _published_limits(known)
+    tables = _standards_limits(known)
     overridden: dict[str, np.ndarray] = {name: np.zeros(table.shape, bool) for name, table in tables.items()}
     overridden["ethylene_ratio"] = np.zeros(len(known), bool)
     ratios = {name: np.full(len(known), usual) for name, usual in ETHYLENE_RATIO.items()}
@@ -84,7 +84,7 @@ def published_tables() -> dict[str, dict[str, np.ndarray]]:
     }
 
 
-def _published_limits(known: pd.DataFrame) -> dict[str, np.ndarray]:
+def _standards_limits(known: pd.DataFrame) -> dict[str, np.ndarray]:
     def pick(table: str, variants: list[str], choice: np.ndarray) -> np.ndarray:
         return np.stack([published_tables()[table][variant] for variant in variants])[choice.astype(int)]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dga_platform.diagnosis import forest, training
-from dga_platform.diagnosis.published import PUBLISHED
+from dga_platform.diagnosis.papers import PAPER_MODELS
 from dga_platform_tests.diagnosis.simulated import simulated_cases
 
 BRIEF = {
@@ -19,7 +19,7 @@ def _brief_training():
         patch.setattr(forest, "TREES", 20)
         for name, settings in BRIEF.items():
             for setting, value in settings.items():
-                patch.setitem(PUBLISHED[name].settings, setting, value)
+                patch.setitem(PAPER_MODELS[name].settings, setting, value)
         yield
 
 

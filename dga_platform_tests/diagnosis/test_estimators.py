@@ -8,16 +8,16 @@ from dga_platform.diagnosis.features import RATIOS, as_ppm, gas_features
 from dga_platform.diagnosis.forest import Forest
 from dga_platform.diagnosis.models.fuzzy_network import FuzzyRatioNetwork
 from dga_platform.diagnosis.models.searched import Searched
-from dga_platform.diagnosis.published import PUBLISHED
+from dga_platform.diagnosis.papers import PAPER_MODELS
 from dga_platform.gases import FAULTS
 from dga_platform_tests.diagnosis.simulated import TYPICAL, simulated_cases
 
 TAUGHT, NEW = simulated_cases(12), simulated_cases(6, seed=1)
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize("name", PAPER_MODELS)
 def test_every_model_learns_all_eight_classes_and_survives_storage(name):
-    model = clone(PUBLISHED[name].new())
+    model = clone(PAPER_MODELS[name].new())
     with pytest.raises(NotFittedError):
         model.predict(as_ppm(NEW))
     model.fit(as_ppm(TAUGHT), TAUGHT.fault)
@@ -31,10 +31,10 @@ def test_every_model_learns_all_eight_classes_and_survives_storage(name):
     assert clone(model).fit(as_ppm(TAUGHT), TAUGHT.fault).to_bytes() == model.to_bytes()
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize("name", PAPER_MODELS)
 def test_every_model_copes_with_two_classes_one_of_them_a_single_case(name):
     cases = simulated_cases(8, ("T3", "PD")).iloc[:9]
-    assert PUBLISHED[name].new().fit(as_ppm(cases), cases.fault).predict([TYPICAL["T3"]]).tolist() == ["T3"]
+    assert PAPER_MODELS[name].new().fit(as_ppm(cases), cases.fault).predict([TYPICAL["T3"]]).tolist() == ["T3"]
 
 
 @pytest.mark.parametrize("row", [[1, 2, 3, 4], [1, 2, 3, 4, np.nan], [1, 2, 3, 4, -1]])

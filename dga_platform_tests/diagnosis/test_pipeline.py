@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from dga_platform.diagnosis import training
-from dga_platform.diagnosis.published import PUBLISHED
+from dga_platform.diagnosis.papers import PAPER_MODELS
 from dga_platform.diagnosis.verdict import diagnose
 from dga_platform.errors import UserError
 from dga_platform.pipeline.transformers import fault_model
@@ -52,9 +52,9 @@ def test_cases_are_learned_once_stored_and_used(any_workspace, load, trainings, 
     run_stages(any_workspace, DAY, until="fault_model")
 
     assert trainings == [80]
-    assert set(any_workspace.warehouse.read(sa.select(MODELS.c.name)).name) == {"fault_verdict", *PUBLISHED}
+    assert set(any_workspace.warehouse.read(sa.select(MODELS.c.name)).name) == {"fault_verdict", *PAPER_MODELS}
     stored = load_model(any_workspace.warehouse, "adasyn_dbn_xgboost")
-    assert PUBLISHED[stored.name].kind.from_bytes(stored.content).predict([TYPICAL["PD"]]).tolist() == ["PD"]
+    assert PAPER_MODELS[stored.name].kind.from_bytes(stored.content).predict([TYPICAL["PD"]]).tolist() == ["PD"]
     said = diagnosed(tmp_path / "samples.csv", "h2,ch4,c2h6,c2h4,c2h2\n100,250,220,400,0\n1,oops,1,1,1\n12,6,5,3,0\n")
     assert said.fault.fillna("").tolist() == ["T2", "", "N"]
     assert said.model[0].startswith("fault_verdict 1999-12-31-")

@@ -9,7 +9,7 @@ from dga_platform.forecasting.baselines import NoChange, SmoothedTrend
 from dga_platform.forecasting.blend import Blend, backtest_split, best_shares, widening
 from dga_platform.forecasting.fleet import FleetDense, FleetLstm
 from dga_platform.forecasting.origins import Origins
-from dga_platform.forecasting.per_series import PublishedLstm
+from dga_platform.forecasting.per_series import PaperLstm
 from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform_tests.forecasting.panels import LEVELS, cut, noisy, on_days, panel_of, scored
 
@@ -24,7 +24,7 @@ def forecaster(request, blend):
         "smoothed_trend": SmoothedTrend(),
         "dense": FleetDense(TINY),
         "lstm": FleetLstm(TINY),
-        "published": PublishedLstm(sizes, only=sizes),
+        "published": PaperLstm(sizes, only=sizes),
     }
     return untrained[request.param].fit(on_days(noisy(2, 100))) if request.param in untrained else blend
 
@@ -50,7 +50,7 @@ def test_quantiles_are_in_order_and_never_negative(forecaster, seed, days, size,
     ppm[:, :-1][rng.random(ppm[:, :-1].shape) < missing] = np.nan
     forecast = forecaster.predict(on_days(panel_of(ppm), -1))
     assert forecast.shape == (2, 8, 4, 3)
-    assert np.isfinite(forecast).all() or isinstance(forecaster, PublishedLstm)
+    assert np.isfinite(forecast).all() or isinstance(forecaster, PaperLstm)
     assert not (forecast < 0).any() and not (np.diff(forecast) < 0).any()
 
 

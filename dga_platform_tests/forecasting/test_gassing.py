@@ -8,7 +8,7 @@ from dga_platform.forecasting.baselines import NoChange
 from dga_platform.forecasting.blend import Blend
 from dga_platform.forecasting.gassing import Gassing
 from dga_platform.forecasting.gassing_backtest import against_a_line, calibrate, growing_outcomes
-from dga_platform.forecasting.issuing import Publishers, issue
+from dga_platform.forecasting.issuing import Forecasters, issue, selection_rows
 from dga_platform.series.onset import FAULT_MIXES
 from dga_platform.simulation.faults import SHAPES, Fault, with_faults
 from dga_platform.simulation.stretches import calm_stretches
@@ -27,18 +27,18 @@ def growing(shape, days, age, length=200):
     return with_faults(calm(days=length), {0: Fault(HOT_SPOT, length - age, days, shape)}, np.random.default_rng(0))
 
 
-def issued(panel, publishers=None):
+def issued(panel, forecasters=None):
     gases = LIMITS.assign(ppm=panel.ppm[0, -1, [1, 3]])
-    forecasts, outlooks = issue(panel, 7, publishers or Publishers(Blend()), gases)
+    forecasts, outlooks = issue(panel, 7, forecasters or Forecasters(Blend()), selection_rows(panel, 7), gases)
     return forecasts.set_index(["gas", "horizon_days"]).sort_index(), outlooks.iloc[0]
 
 
 @pytest.mark.parametrize("age", [8, 25, 190])
 @pytest.mark.parametrize(
-    "publishers", [Publishers(Blend()), Publishers(Blend(["no_change"])), Publishers(Blend(), NoChange())]
+    "forecasters", [Forecasters(Blend()), Forecasters(Blend(["no_change"])), Forecasters(Blend(), NoChange())]
 )
-def test_no_forecaster_understates_steady_growth(publishers, age):
-    ethylene = issued(growing("steady", 30, age), publishers)[0].loc["c2h4"]
+def test_no_forecaster_understates_steady_growth(forecasters, age):
+    ethylene = issued(growing("steady", 30, age), forecasters)[0].loc["c2h4"]
     truth = 20 + 100 / 30 * (age + ethylene.index - 0.5)
     assert ethylene.is_gassing.all() and set(ethylene.model) == {"fault_paths"}
     assert ethylene.p50_ppm.tolist() == pytest.approx(truth.tolist(), rel=0.15) and (ethylene.p90_ppm > truth).all()

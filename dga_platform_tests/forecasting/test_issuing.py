@@ -4,13 +4,13 @@ import pytest
 
 from dga_platform.forecasting import scores
 from dga_platform.forecasting.blend import Blend
-from dga_platform.forecasting.issuing import Publishers, issue, selection_rows
+from dga_platform.forecasting.issuing import Forecasters, issue, selection_rows
 from dga_platform_tests.forecasting.panels import cut, noisy
 
 
 def forecast_rows(panel, silent_after_days, blend):
     limits = pd.DataFrame({"unit_id": panel.unit_ids, "gas": "h2", "ppm": 40, "watch_ppm": 80, "act_ppm": 200})
-    return issue(panel, silent_after_days, Publishers(blend), limits)[0]
+    return issue(panel, silent_after_days, Forecasters(blend), selection_rows(panel, silent_after_days), limits)[0]
 
 
 def test_who_gets_which_forecast(blend):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dga_platform.forecasting import recipe
-from dga_platform.forecasting.per_series import PublishedLstm
+from dga_platform.forecasting.per_series import PaperLstm
 from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform_tests.forecasting.panels import cut, noisy, on_days, scored
 
@@ -36,7 +36,7 @@ def test_the_published_lstm_learns_a_cycle_and_survives_storage():
     panel = noisy(1, 200)
     panel.ppm[0, :, 0] += 20 * np.sin(np.arange(200) * 2 * np.pi / 9)
     sizes = {("T0", "h2"): Hyperparameters(32, 16, 16, 40)}
-    model = PublishedLstm(sizes, only=sizes).fit(on_days(cut(panel, days=slice(150))))
+    model = PaperLstm(sizes, only=sizes).fit(on_days(cut(panel, days=slice(150))))
     later = on_days(panel, slice(150, None))
     assert (scored(model, later).error_ratio < 0.4).all()
-    np.testing.assert_array_equal(PublishedLstm.from_bytes(model.to_bytes()).predict(later), model.predict(later))
+    np.testing.assert_array_equal(PaperLstm.from_bytes(model.to_bytes()).predict(later), model.predict(later))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dga_platform.imputation.conjugate import PRIOR_ROWS, draw_gaussian, draw_gaussian_wishart
-from dga_platform.imputation.published import published_bpmf
+from dga_platform.imputation.paper import published_bpmf
 from dga_platform.imputation.smoother import Walk, smooth
 from dga_platform.imputation.temporal import Effort, fit_walk
 from dga_platform_tests.imputation.series import gases, without

@@ -9,7 +9,7 @@ from distributed import Client
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline import parallel
-from dga_platform.pipeline.transformers import history
+from dga_platform.pipeline.transformers import series_reads
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, load_simulation, results
 from dga_platform_tests.operations.processes import started, wait_until
 from dga_platform_tests.postgres import free_port
@@ -26,7 +26,7 @@ def test_two_workers_with_one_killed_give_the_local_results(make_workspace, monk
     on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     spread = make_workspace(f'dask_scheduler = "{address}"\n{QUICK}')
     load_simulation(spread, units=10)
-    monkeypatch.setattr(history, "MOST_UNITS_PER_CHUNK", 3)
+    monkeypatch.setattr(series_reads, "MOST_UNITS_PER_CHUNK", 3)
     with ExitStack() as stack:
         stack.enter_context(started("dask", "scheduler", "--port", port, *on_loopback, **quiet))
         worker = ["dask", "worker", address, "--nthreads", 1, "--no-nanny", *on_loopback]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dga_platform.errors import UserError
 from dga_platform.pipeline.transformers.report import write_report
-from dga_platform.report.folder import FINGERPRINTS, publish
+from dga_platform.report.folder import FINGERPRINTS, write_folder
 from dga_platform.report.pages import unit_file
 from dga_platform.report.plot_data import sparkline
 from dga_platform.report.rendering import number
@@ -119,15 +119,15 @@ def test_a_failed_build_leaves_the_report_alone_and_a_good_one_drops_old_pages(t
         assert pages(tmp_path) == before
         raise OSError("disk full")
 
-    publish(tmp_path, [("meters.html", "kept")])
+    write_folder(tmp_path, [("meters.html", "kept")])
     before = {"units/a.html": "old", "units/b.html": "old", "index.html": "old"}
-    publish(tmp_path, before.items(), owned="units")
+    write_folder(tmp_path, before.items(), owned="units")
     with pytest.raises(OSError, match="disk full"):
-        publish(tmp_path, failing(), owned="units")
+        write_folder(tmp_path, failing(), owned="units")
     assert pages(tmp_path) == before
 
     after = {"units/a.html": "new", "index.html": "new"}
-    publish(tmp_path, after.items(), owned="units")
+    write_folder(tmp_path, after.items(), owned="units")
     assert pages(tmp_path) == after
     assert {path.name for path in tmp_path.iterdir()} - {".lock", FINGERPRINTS} == {
         "index.html",

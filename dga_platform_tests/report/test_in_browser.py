@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from playwright.sync_api import expect
 
 from dga_platform.report.duval_figures import FIGURES
-from dga_platform.report.folder import publish
+from dga_platform.report.folder import write_folder
 from dga_platform.report.pages import unit_file
 from dga_platform.standards.duval import zone_of
 from dga_platform.warehouse.tables.forecasts import FORECASTS
@@ -59,7 +59,7 @@ def test_a_long_table_is_paged_and_search_reaches_every_row(page, tmp_path):
     html = f"""<input data-search="t"><button data-more="t">more</button>
         <table class="sortable" id="t"><thead><tr><th>Unit</th></tr></thead><tbody>{rows}</tbody></table>
         <script src="static/address.js"></script><script src="static/tables.js"></script>"""
-    publish(tmp_path, [("long.html", html)])
+    write_folder(tmp_path, [("long.html", html)])
     page.goto((tmp_path / "long.html").as_uri())
     expect(page.locator("td")).to_have_count(100)
     page.get_by_text("more").click()

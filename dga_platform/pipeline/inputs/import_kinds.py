@@ -15,9 +15,9 @@ from dga_platform.intake.cases import CASE_FILES, cases_of
 from dga_platform.intake.corrections import CORRECTION_FILES, corrections_of
 from dga_platform.intake.fields import Schema
 from dga_platform.intake.readings import READING_FILES, reading_batches
-from dga_platform.intake.registry import EVENT_FILES, UNIT_FILES, events_of, units_of
 from dga_platform.intake.settings import ReadOptions
 from dga_platform.intake.table import Table
+from dga_platform.intake.units_and_events import EVENT_FILES, UNIT_FILES, events_of, units_of
 from dga_platform.intake.versions import contradicted
 from dga_platform.monitoring.service import with_transformers_events
 from dga_platform.pipeline.corrected import read_corrections, received_names, unit_names

@@ -14,7 +14,7 @@ from dga_platform.pipeline.inputs.pull import pull_sources
 from dga_platform.pipeline.inputs.reading_counts import READINGS_PER_CHUNK, chunks_by_readings, count_readings
 from dga_platform.pipeline.notices import problems
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.pipeline.transformers.history import unit_chunks
+from dga_platform.pipeline.transformers.series_reads import unit_chunks
 from dga_platform.quality.drift import DRIFT_RULES, daily_drift
 from dga_platform.warehouse.tables.intake import (
     CORRECTIONS,

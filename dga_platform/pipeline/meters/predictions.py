@@ -12,7 +12,7 @@ from dga_platform.meters.profiles import top_faults
 from dga_platform.pipeline.inputs.meter_import import newest_revision
 from dga_platform.pipeline.meters.network import STORED_NETWORK, load_network, networks_used
 from dga_platform.pipeline.stage import DAY, ROWS_PER_CHECK, Metadata, Run, stage
-from dga_platform.quality.suites import Rule
+from dga_platform.quality.suites import RowTest
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.meters import (
     METER_NETWORK_DAYS,
@@ -32,8 +32,8 @@ def _in_order(rows: pd.DataFrame, level: str) -> pd.Series:
 
 
 RULES = (
-    Rule("a fault type is named", lambda rows: rows.type_1.notna() & (rows.type_1_probability > 0)),
-    Rule(
+    RowTest("a fault type is named", lambda rows: rows.type_1.notna() & (rows.type_1_probability > 0)),
+    RowTest(
         "probabilities fall with rank and sum to at most 1",
         lambda rows: pd.concat([_in_order(rows, level) for level in LEVELS], axis=1).all(axis=1),
     ),

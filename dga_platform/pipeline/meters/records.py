@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dga_platform.meters.factors import FACTORS, LEVELS, failure_factors
 from dga_platform.pipeline.inputs.meter_import import newest_revision
 from dga_platform.pipeline.stage import Metadata, Run, stage
-from dga_platform.quality.suites import Rule
+from dga_platform.quality.suites import RowTest
 from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import changes_since
 from dga_platform.warehouse.database import Reader
@@ -21,7 +21,7 @@ from dga_platform.warehouse.tables.meters import (
 )
 from dga_platform.workspace import Workspace
 
-_LEARNED_FROM_ARE_USABLE = Rule(
+_LEARNED_FROM_ARE_USABLE = RowTest(
     "a failure that is learned from has a type and follows its installation",
     lambda rows: rows.excluded_because.notna() | (rows.fault_type.notna() & ~(rows.failed_on < rows.installed_on)),
 )

@@ -41,7 +41,7 @@ def meter_report(run: Run) -> Metadata:
 
 def write_meter_report(workspace: Workspace) -> Path | None:
     """The page for the newest day run; None if the meter graph has not run."""
-    from dga_platform.report.folder import publish
+    from dga_platform.report.folder import write_folder
     from dga_platform.report.meters import PAGE, MeterFindings, meter_page
 
     with workspace.warehouse.snapshot() as reader:
@@ -69,7 +69,7 @@ def write_meter_report(workspace: Workspace) -> Path | None:
         )
         simulated = state.get(reader, "simulated") is not None
         has_fleet_page = progress_of(reader, "diagnoses").through is not None
-    publish(workspace.reports, [(PAGE, meter_page(findings, simulated=simulated, has_fleet_page=has_fleet_page))])
+    write_folder(workspace.reports, [(PAGE, meter_page(findings, simulated=simulated, has_fleet_page=has_fleet_page))])
     return workspace.reports / PAGE
 
 

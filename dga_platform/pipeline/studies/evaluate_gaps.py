@@ -17,7 +17,7 @@ from dga_platform.pipeline.progress import progress_of
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.studies.gap_forecasts import forecast_outcomes
 from dga_platform.pipeline.transformers.forecast_models import monitored_units
-from dga_platform.pipeline.transformers.history import load_history
+from dga_platform.pipeline.transformers.series_reads import load_history
 from dga_platform.series.history import History
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader

@@ -45,10 +45,10 @@ def forecast_outcomes(training: Panel, whole: Panel, lstm_series: int) -> pd.Dat
         origins = Origins.where(replace(whole, filled=np.hstack([filled, later])), tested)
         forecasters: dict[str, Blend | Forecaster] = {"default forecast": default}
         if series and method != UNFILLED:
-            from dga_platform.forecasting.per_series import PublishedLstm
+            from dga_platform.forecasting.per_series import PaperLstm
 
             learning = np.isin(training.unit_ids, [unit_id for unit_id, _ in series])[:, None]
-            lstm = PublishedLstm(horizons=[1], fill=FILLS[method], only=series)
+            lstm = PaperLstm(horizons=[1], fill=FILLS[method], only=series)
             forecasters["PCC-LSTM forecast"] = lstm.fit(Origins.where(training, learning))
         for test, forecaster in forecasters.items():
             rows = scores.outcomes(origins, forecaster.predict(origins)).query("horizon_days == 1")

@@ -8,7 +8,7 @@ from dga_platform.pipeline.notices.outbox import deliver
 from dga_platform.pipeline.progress import judged_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.alarm_journal import journal_alarms, of_graph, open_episodes
-from dga_platform.pipeline.transformers.history import newest_day_with_readings
+from dga_platform.pipeline.transformers.series_reads import newest_day_with_readings
 from dga_platform.quality.suites import in_order
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.changes import VERDICTS

@@ -17,7 +17,7 @@ from dga_platform.monitoring.monitor_trends import MONITOR_DAYS
 from dga_platform.monitoring.service import retired_on
 from dga_platform.pipeline.corrected import read_corrected, read_corrections, read_events
 from dga_platform.pipeline.stage import DAY, among
-from dga_platform.pipeline.transformers.history import load_history, named_units, rows_of, unit_chunks
+from dga_platform.pipeline.transformers.series_reads import load_history, named_units, rows_of, unit_chunks
 from dga_platform.pipeline.transformers.unit_registry import read_registry, registry_entries
 from dga_platform.quantities import COMPOSITE_GAS, OIL_TESTS, WATER
 from dga_platform.series.faulty import EARLIEST_CLOCK

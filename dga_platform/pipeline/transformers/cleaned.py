@@ -14,8 +14,8 @@ from dga_platform.pipeline.corrected import origins, read_corrected, read_correc
 from dga_platform.pipeline.inputs.reading_counts import READINGS_PER_CHUNK, chunks_by_readings, count_readings
 from dga_platform.pipeline.progress import progress_of, record_days
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.pipeline.transformers.history import named_units, unit_chunks
 from dga_platform.pipeline.transformers.lab_samples import screen_lab_samples
+from dga_platform.pipeline.transformers.series_reads import named_units, unit_chunks
 from dga_platform.quality.suites import in_order, worded
 from dga_platform.quantities import COMPOSITE_GAS
 from dga_platform.series import cleaning, faulty

@@ -29,8 +29,8 @@ from dga_platform.pipeline.transformers.assessment_inputs import (
     unit_days_known,
 )
 from dga_platform.pipeline.transformers.fault_model import FAULT_VERDICT, load_diagnoser
-from dga_platform.pipeline.transformers.history import seen_units, unit_chunks
 from dga_platform.pipeline.transformers.sample_requests import requests_before
+from dga_platform.pipeline.transformers.series_reads import seen_units, unit_chunks
 from dga_platform.quality.suites import Expect, in_order, present, worded
 from dga_platform.warehouse.changes import VERDICTS, record_changes
 from dga_platform.warehouse.database import Transaction

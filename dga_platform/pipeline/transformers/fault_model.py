@@ -17,7 +17,7 @@ from dga_platform.diagnosis.starter import shipped_starter
 from dga_platform.diagnosis.verdict import fault_probabilities
 from dga_platform.gases import MAX_PPM
 from dga_platform.pipeline.stage import Metadata, Model, Run, quarter_cut_off, stage
-from dga_platform.quality.suites import Rule, present, within
+from dga_platform.quality.suites import RowTest, present, within
 from dga_platform.warehouse.database import Reader, Warehouse
 from dga_platform.warehouse.registry import StoredModel, Trained, load_model
 from dga_platform.warehouse.tables.cases import TRAINING_CASES
@@ -36,7 +36,7 @@ FAULT_VERDICT = Model(
     VERDICT,
     "The stored model that names faults, for each quarter",
     lambda metrics: pd.DataFrame(
-        {"verdict": metrics, "starter": metrics.get("starter"), **metrics.get("published", {})}
+        {"verdict": metrics, "starter": metrics.get("starter"), **metrics.get("papers", {})}
     ).T.filter(["accuracy", "macro_f1"]),
 )
 
@@ -47,9 +47,9 @@ MODEL_RULES = [
     within("none is negative", "least", 0),
 ]
 RULES = (
-    Rule("the label is a fault or a merged class", lambda cases: known_labels(cases.fault)),
-    Rule("some gas is above zero", lambda cases: (as_ppm(cases) > 0).any(axis=1)),
-    *(Rule(check, partial(lambda check, cases: cases.check != check, check)) for check in CHECKS),
+    RowTest("the label is a fault or a merged class", lambda cases: known_labels(cases.fault)),
+    RowTest("some gas is above zero", lambda cases: (as_ppm(cases) > 0).any(axis=1)),
+    *(RowTest(check, partial(lambda check, cases: cases.check != check, check)) for check in CHECKS),
 )
 
 
@@ -150,8 +150,8 @@ def _train(run: Run, cases: pd.DataFrame, cut_off: pd.Timestamp) -> StoredModel:
 
         return learn(known)
 
-    def published_model(name: str) -> Trained:
-        return Trained(diagnoser().published_files[name], diagnoser().metrics["published"][name])
+    def paper_model(name: str) -> Trained:
+        return Trained(diagnoser().paper_files[name], diagnoser().metrics["papers"][name])
 
     verdict = run.model(
         VERDICT,
@@ -161,6 +161,6 @@ def _train(run: Run, cases: pd.DataFrame, cut_off: pd.Timestamp) -> StoredModel:
         lambda: Trained(diagnoser().content, diagnoser().metrics),
         check=lambda content: _check(run, Diagnoser(content, {})),
     )
-    for name in verdict.metrics["published"]:
-        run.model(name, cut_off, settings, (), partial(published_model, name))
+    for name in verdict.metrics["papers"]:
+        run.model(name, cut_off, settings, (), partial(paper_model, name))
     return verdict

@@ -19,7 +19,7 @@ from dga_platform.forecasting.origins import Origins
 from dga_platform.forecasting.settings import ForecastSettings, Hyperparameters
 from dga_platform.forecasting.windows import WINDOW
 from dga_platform.pipeline.stage import DAY, Model, Run
-from dga_platform.pipeline.transformers.history import load_history
+from dga_platform.pipeline.transformers.series_reads import load_history
 from dga_platform.quality.suites import present, within
 from dga_platform.series.history import Panel
 from dga_platform.simulation.stretches import calm_stretches
@@ -110,9 +110,9 @@ def load_forecasters(reader: Reader, settings: ForecastSettings, cut_off: pd.Tim
 
     tuned = None
     if "unit" in settings.publish_tuned and tuned_sizes(reader, "unit", cut_off):
-        from dga_platform.forecasting.per_series import PublishedLstm
+        from dga_platform.forecasting.per_series import PaperLstm
 
-        tuned = PublishedLstm.from_bytes(content(TUNED))
+        tuned = PaperLstm.from_bytes(content(TUNED))
     return Forecasters(Blend.from_bytes(content(BLEND)), tuned, json.loads(content(GASSING))["widening"])
 
 
@@ -152,10 +152,10 @@ def _gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
 
 def _tuned_version(run: Run, cut_off: pd.Timestamp, sizes: dict[tuple[str, str], Hyperparameters]) -> StoredModel:
     """The paper's recipe's networks for the series that have been tuned."""
-    from dga_platform.forecasting.per_series import PublishedLstm
+    from dga_platform.forecasting.per_series import PaperLstm
 
     def train() -> Trained:
-        model = PublishedLstm(sizes, only=sizes)
+        model = PaperLstm(sizes, only=sizes)
         panel = load_panel(run.warehouse, sorted({unit_id for unit_id, _ in sizes}), cut_off, model.days)
         model.fit(Origins.where(panel, panel.counts > 0))
         reach = {" ".join(series): fitted.reach.round(3) for series, fitted in model.fitted.items()}

@@ -17,9 +17,9 @@ from dga_platform.pipeline.transformers.forecast_models import (
     monitored_units,
     train_forecasters,
 )
-from dga_platform.pipeline.transformers.history import load_history, rows_of, unit_chunks
 from dga_platform.pipeline.transformers.ranking import OUTLOOK_RULES
-from dga_platform.quality.suites import Check, Rule, ascending
+from dga_platform.pipeline.transformers.series_reads import load_history, rows_of, unit_chunks
+from dga_platform.quality.suites import Check, RowTest, ascending
 from dga_platform.series.history import History, Panel
 from dga_platform.warehouse.changes import VERDICTS
 from dga_platform.warehouse.database import Reader
@@ -36,7 +36,7 @@ MONITOR_DAYS = days_needed(MOST_SILENT_DAYS) + WINDOW_DAYS
 
 FORECAST_RULES: list[Check] = [
     *ascending("p10_ppm", "p50_ppm", "p90_ppm"),
-    Rule(
+    RowTest(
         "the target day is the horizon after the issue day",
         lambda rows: (rows.target_day - rows.issued_on).dt.days == rows.horizon_days,
     ),

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dga_platform.imputation.gaps import LONGEST_GAP_DAYS, SETTLING_DAYS, WINDOW_DAYS
 from dga_platform.imputation.settling import Unfilled, closing_units, fills_since
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.pipeline.transformers.history import load_history, rows_of, seen_units, unit_chunks
+from dga_platform.pipeline.transformers.series_reads import load_history, rows_of, seen_units, unit_chunks
 from dga_platform.quality.suites import ascending, in_order
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.changes import changes_since

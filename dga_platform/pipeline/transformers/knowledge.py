@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.intake.corrections import corrections_of
-from dga_platform.intake.registry import events_of
 from dga_platform.intake.rows import tidy_text
+from dga_platform.intake.units_and_events import events_of
 from dga_platform.pipeline.corrected import read_corrections, unit_names
 from dga_platform.pipeline.inputs.import_corrections import load_corrections
 from dga_platform.pipeline.inputs.import_kinds import store_events

@@ -13,7 +13,7 @@ from dga_platform.monitoring.naming import name_mixes
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.pipeline.transformers.assessment_inputs import read_lab, read_reviews
 from dga_platform.pipeline.transformers.fault_model import FAULT_VERDICT, load_diagnoser
-from dga_platform.pipeline.transformers.history import unit_chunks
+from dga_platform.pipeline.transformers.series_reads import unit_chunks
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.standards.limits import limits_for
 from dga_platform.warehouse.database import Reader

@@ -11,7 +11,7 @@ from dga_platform.pipeline.corrected import read_events
 from dga_platform.pipeline.progress import PROMPT, progress_of
 from dga_platform.pipeline.stage import Metadata, Run, stage
 from dga_platform.pipeline.transformers.assessment_inputs import known_units, read_oil_results
-from dga_platform.pipeline.transformers.history import unit_chunks
+from dga_platform.pipeline.transformers.series_reads import unit_chunks
 from dga_platform.standards.oil import POOR
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader

@@ -11,7 +11,7 @@ from dga_platform.pipeline.stage import DAY, Metadata, Run, among, stage
 from dga_platform.pipeline.transformers.assessment_inputs import ASSESSED_FROM, JUDGED_CHANGES
 from dga_platform.pipeline.transformers.diagnoses import assessments
 from dga_platform.pipeline.transformers.fault_model import FAULT_VERDICT
-from dga_platform.pipeline.transformers.history import seen_units
+from dga_platform.pipeline.transformers.series_reads import seen_units
 from dga_platform.pipeline.transformers.status_journal import journal_statuses
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.quality.suites import ascending

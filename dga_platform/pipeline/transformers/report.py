@@ -9,12 +9,12 @@ from dga_platform.errors import UserError
 from dga_platform.pipeline.notices.health import open_problems
 from dga_platform.pipeline.progress import has_input, progress_of
 from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
-from dga_platform.pipeline.transformers.history import unit_chunks
 from dga_platform.pipeline.transformers.listings import newest_ranked_day, read_plan
 from dga_platform.pipeline.transformers.report_reads import read_period, read_series
+from dga_platform.pipeline.transformers.series_reads import unit_chunks
 from dga_platform.pipeline.transformers.story_reads import read_fleet, read_open_alarms, read_records
 from dga_platform.report.content import RAW_DAYS, SUMMARY_DAYS, TREND_DAYS, Edition, Plan
-from dga_platform.report.folder import Page, publish
+from dga_platform.report.folder import Page, write_folder
 from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
 from dga_platform.warehouse import state
 from dga_platform.warehouse.database import Reader
@@ -99,7 +99,9 @@ def write_report(
         if day and fleet.empty:
             raise UserError(f"no unit was ranked on {day:%F}: see `dga run --from {day:%F} --to {day:%F}`")
         first = since or edition.day - (SUMMARY_DAYS - 1) * DAY
-        publish(folder, _pages(reader, workspace, edition, fleet, first, is_past=edition.day < newest), UNIT_FOLDER)
+        write_folder(
+            folder, _pages(reader, workspace, edition, fleet, first, is_past=edition.day < newest), UNIT_FOLDER
+        )
     return folder / FLEET_PAGE
 
 

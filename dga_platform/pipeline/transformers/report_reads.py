@@ -11,7 +11,7 @@ from dga_platform.pipeline.corrected import origins, read_corrected, read_correc
 from dga_platform.pipeline.progress import finished_days, judged_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.alarm_journal import of_graph
-from dga_platform.pipeline.transformers.history import rows_of
+from dga_platform.pipeline.transformers.series_reads import rows_of
 from dga_platform.pipeline.transformers.story_reads import read_events, read_journal, same
 from dga_platform.report.content import Edition, Period, UnitSeries
 from dga_platform.report.timeline import ANSWERS, RAISES

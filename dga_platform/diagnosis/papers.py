@@ -27,7 +27,7 @@ class Published:
         return self.kind(**self.settings)
 
 
-PUBLISHED = {
+PAPER_MODELS = {
     "adasyn_dbn_xgboost": Published(
         "ADASYN-DBN-XGBoost",
         "dbn_xgboost:AdasynDbnXgboost",

@@ -91,7 +91,8 @@ def _lab_export(last_day: pd.Timestamp, rng: np.random.Generator) -> pd.DataFram
             results[list(OIL_HEADERS)] = np.linspace(*ends, len(gases))
         days = last_day - pd.to_timedelta(DAYS_AGO[: len(gases)], "D")
         whose = {"Transformer": _name(transformer), "Compartment": compartment, "Fluid": fluid, "Sample date": days}
-        parts.append(pd.DataFrame(whose).join((results * rng.lognormal(0, SCATTER, results.shape)).round(4)))
+        scattered = results * rng.lognormal(0, SCATTER, results.shape)
+        parts.append(pd.DataFrame(whose).join(scattered.map(lambda result: float(f"{result:.3g}"))))
     export = pd.concat(parts, ignore_index=True)
     return export.assign(**{"Laboratory": "Simulated", "Sample number": [f"S-{at + 1:04}" for at in export.index]})
 

@@ -157,9 +157,9 @@ def test_settings_apply_by_pattern_and_days_are_the_workspaces(make_workspace):
     assert stored(workspace, CHANGES, "first_day") == [("2024-04-02 00:00:00",)]
 
 
-def test_an_impossible_clock_also_touches_the_day_of_arrival(workspace):
+def test_an_impossible_clock_touches_only_the_day_of_arrival(workspace):
     load(workspace, HEADER + "T1,1970-01-01 00:05,1,0\n")
-    assert stored(workspace, CHANGES, "first_day") == [("1970-01-01 00:00:00",), (str(workspace.today()),)]
+    assert stored(workspace, CHANGES, "first_day") == [(str(workspace.today()),)]
 
 
 def test_cases(any_workspace):

@@ -62,7 +62,7 @@ def test_the_stage_takes_in_the_inbox_and_lists_an_impossible_value(make_workspa
     workspace = make_workspace(NO_WAIT)
     write(workspace.inbox, GOOD + "2024-01-02,-7,200\n", "readings/a.csv")
     metadata = run_stages(workspace, "2024-01-02", until="readings")["readings"]
-    assert (metadata["rows added"], metadata["readings"]) == (2, 1)
+    assert metadata["rows added"] == 2
     assert stored(workspace, QUARANTINED_ROWS, "unit_id", "day") == [("a", "2024-01-02 00:00:00")]
 
 

@@ -89,7 +89,7 @@ def test_with_nothing_run_each_command_says_so_or_gives_an_empty_list(workspace)
 def test_the_workbook_holds_the_lists_with_text_as_text_and_days_as_dates(in_lab_fleet, tmp_path):
     dga("export", tmp_path / "fleet.xlsx")
     book = openpyxl.load_workbook(tmp_path / "fleet.xlsx")
-    assert book.sheetnames == ["Ranking", "Alarms", "Plan", "About"]
+    assert book.sheetnames == ["Ranking", "Alarms", "Plan", "Oil", "About"]
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type in "fe"]
     sheets = pd.read_excel(tmp_path / "fleet.xlsx", None)
     columns = ["rank", "unit_id", "status", "resample_by", "risk"]

@@ -142,7 +142,7 @@ def test_the_ringed_point_lies_in_the_zone_that_the_caption_names(page, reported
     [
         ("lab only", 8, 3, "Lab samples", "lab"),
         ("hydrogen only", 1, 0, "No fault type can be named", "monitor"),
-        ("ester/A", 8, 0, "Not applicable", "monitor"),
+        ("ester/A", 8, 0, "Duval triangle 3", "monitor"),
         ("dead monitor", 8, 3, "Condition unknown", "excluded"),
     ],
 )

@@ -46,12 +46,13 @@ def run_days(workspace: "Workspace", first: datetime | None, last: datetime | No
         graph: plan.requested_spans(workspace, graph, *(day and pd.Timestamp(day) for day in (first, last)))
         for graph in GRAPHS
     }
+    for graph in GRAPHS:
+        if not has_input(workspace.warehouse, graph):
+            log.info("%s: skipped, nothing has been imported", graph)
+            del due[graph]
     look_for_problems(workspace)
     failures = []
     for graph, spans in due.items():
-        if not has_input(workspace.warehouse, graph):
-            log.info("%s: skipped, nothing has been imported", graph)
-            continue
         for span in spans:
             try:
                 run_graph(workspace, graph, span)

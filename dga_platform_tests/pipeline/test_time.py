@@ -61,7 +61,11 @@ def test_late_data_redoes_its_days_and_keeps_what_was_reported(make_workspace):
     assert list(plan.stale_days(late, "transformers")) == [LAST - 2 * DAY, LAST - DAY]
     repair(late, "transformers")
     assert plan.stale_days(late, "transformers").empty
-    assert_same(results(late), results(on_time))
+    found, expected = results(late), results(on_time)
+    assert found["fleet_status"].change[0] == "worse"  # it is this morning's news
+    for each in (found, expected):
+        each["fleet_status"] = each["fleet_status"].drop(columns=["change", "previous_status"])
+    assert_same(found, expected)
     assert rows(late, "diagnosis_revisions").status.fillna(0).tolist() == [1, 1, 0]
 
 

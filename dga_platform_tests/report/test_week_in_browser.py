@@ -116,7 +116,7 @@ def test_the_lists_figures_equal_their_columns(page, lab_fleet):
     taken = (rows(lab_fleet, "lab_samples").day > DAY - pd.Timedelta(days=30)).sum()
     totals = {"Act, was 4": counts["Act"], "Lab samples taken": taken, "Samples overdue": late}
     assert tiles().items() >= (totals | {"Alarms unanswered": len(unanswered)}).items()
-    assert [row[:2] for row in cells(page, "worse")] == [["just arced", "Routine → Act"]]
+    assert [(row[0], *row[1].split()) for row in cells(page, "worse")] == [("just arced", "Routine", "→", "Act")]
     assert {row[0] for row in cells(page, "done")} == {"answered", "on the shelf"}
     assert cells(page, "waits")[0] == ["Act", "2", "under an hour", "under an hour", "0", str(len(unanswered))]
     by_site = fleet.merge(plan[["unit_id", "site"]]).fillna({"site": "No site"}).groupby("site")

@@ -14,6 +14,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest folders go first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("operations", "notices"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_real_workspace():
     for name in ("DGA_HOME", "DGA_DATABASE_URL", "DAGSTER_HOME"):

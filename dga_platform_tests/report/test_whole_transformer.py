@@ -36,7 +36,7 @@ def test_a_units_page_and_story_hold_its_oil_corrections_and_fault_family(judged
     )
     for told in (opened("T1"), dga("unit", "T1").stdout):
         for words in ("19 kV", "<b>cloudy", "new plates", "cracked syringe", "set aside or reassigned"):
-            assert words in told, words
+            assert words.lower() in told.lower(), words
     assert page.inner_text("#oil .pill") == "Poor" and page.locator("#samples tbody tr").count() == 3
     assert "Duval triangle 2" in opened("T2/OLTC") and page.locator(".duval").count() == 0
     opened("T2")

@@ -1,6 +1,6 @@
 """Seconds from a file's arrival in the inbox to the message, with the real daemon: idle, and during a backfill.
 
-python benchmarks/scale.py --units 1000 --keep FOLDER && python benchmarks/arrival.py FOLDER/home
+python benchmarks/scale.py --units 1000 --keep FOLDER && python -m benchmarks.arrival FOLDER/home
 
 It changes that workspace's dga.toml, and adds three simulated lab samples.
 """

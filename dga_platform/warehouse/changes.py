@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from dga_platform.warehouse.database import Reader, Transaction
 from dga_platform.warehouse.tables.intake import UNIT_SOURCES
 from dga_platform.warehouse.tables.operations import CHANGES
+from dga_platform.warehouse.tables.series import CLEANED_DAYS
 
 # Stages log these, and a model's name when they replace it. They say which units to redo on a day that input touched.
 SCREENING, VERDICTS = "screening", "verdicts"
@@ -41,10 +42,12 @@ def of_monitors_since(day: pd.Timestamp) -> sa.ColumnElement[bool]:
     """Leaves out lab samples, older readings, and what concerns a unit that has no monitor."""
     change = CHANGES.c
     monitored = sa.select(UNIT_SOURCES.c.unit_id).where(UNIT_SOURCES.c.source == "monitor")
+    # A renamed unit's monitor is known under its new name only once cleaned.
+    was_cleaned = sa.exists().where(CLEANED_DAYS.c.unit_id == change.unit_id, CLEANED_DAYS.c.source == "monitor")
     return sa.or_(
         # Readings are logged year by year.
         (change.source == "monitor") & (change.first_day >= day.replace(month=1, day=1).date()),
-        change.source.is_(None) & (change.unit_id.is_(None) | change.unit_id.in_(monitored)),
+        change.source.is_(None) & (change.unit_id.is_(None) | change.unit_id.in_(monitored) | was_cleaned),
     )
 
 

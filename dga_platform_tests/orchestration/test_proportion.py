@@ -184,3 +184,11 @@ def test_an_ordinary_day_reads_the_cleaned_days_once(backfilled, monkeypatch):
     dga("run")
     assert reads == [["a", "b", "c", "d", "e"]]
     assert_same(results(backfilled), before)
+
+
+def test_a_renamed_monitor_has_its_earlier_forecasts_under_the_new_name(backfilled):
+    before = rows(backfilled, "forecasts", unit_id="b").drop(columns="unit_id")
+    assert dga("equipment", "rename", "b", "moved", "-m", "new plates").exit_code == 0
+    repaired(backfilled)
+    assert rows(backfilled, "forecasts", unit_id="b").empty
+    pd.testing.assert_frame_equal(rows(backfilled, "forecasts", unit_id="moved").drop(columns="unit_id"), before)

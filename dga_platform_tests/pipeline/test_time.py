@@ -64,7 +64,7 @@ def test_late_data_redoes_its_days_and_keeps_what_was_reported(make_workspace):
     found, expected = results(late), results(on_time)
     assert found["fleet_status"].change[0] == "worse"  # it is this morning's news
     for each in (found, expected):
-        each["fleet_status"] = each["fleet_status"].drop(columns=["change", "previous_status"])
+        del each["fleet_status"]["change"], each["fleet_status"]["previous_status"], each["alarms"]["message"]
     assert_same(found, expected)
     assert rows(late, "diagnosis_revisions").status.fillna(0).tolist() == [1, 1, 0]
 

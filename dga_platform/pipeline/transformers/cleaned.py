@@ -77,10 +77,13 @@ class _Part(NamedTuple):
 
 def _chunks(run: Run, starts: pd.Series) -> Iterator[tuple[list[str], pd.Timestamp, int]]:
     """Units with about as much to redo go together, so that one late unit does not send the fleet back with it."""
+    corrections = read_corrections(run.warehouse)
     lengths = (run.horizon - starts).dt.days + cleaning.LOOKBACK_DAYS
     for _, similar in lengths.groupby(lengths.map(lambda days: int(days).bit_length())):
         for units in unit_chunks(similar.index, similar.max()):
-            sizes = count_readings(run.workspace, units, run.horizon - similar.max() * DAY, run.horizon)
+            received_as = origins(run.warehouse, corrections, units)
+            sizes = count_readings(run.workspace, received_as, run.horizon - similar.max() * DAY, run.horizon)
+            sizes = sizes.groupby(corrections.name_now).sum().reindex(units, fill_value=0)
             for chunk in chunks_by_readings(sizes):
                 yield chunk, starts[chunk].min(), sizes[chunk].sum()
 
@@ -89,8 +92,8 @@ def _stretches(run: Run, unit_ids: list[str], start: pd.Timestamp, readings: int
     """One, unless a single unit has too many readings to hold at once."""
     if readings <= READINGS_PER_CHUNK:
         return [_Part(unit_ids, start, run.horizon)]
-    sampled_at = READINGS.c.sampled_at
-    own = sa.select(sampled_at).where(READINGS.c.unit_id.in_(unit_ids), sampled_at >= run.workspace.start_of(start))
+    sampled_at, received_as = READINGS.c.sampled_at, origins(run.warehouse, read_corrections(run.warehouse), unit_ids)
+    own = sa.select(sampled_at).where(READINGS.c.unit_id.in_(received_as), sampled_at >= run.workspace.start_of(start))
     days = run.workspace.day_of(run.warehouse.read(own.order_by(sampled_at)).sampled_at[::READINGS_PER_CHUNK])[1:]
     firsts = sorted({start, *days[days <= run.horizon]})
     return [_Part(unit_ids, first, end - DAY) for first, end in itertools.pairwise([*firsts, run.horizon + DAY])]

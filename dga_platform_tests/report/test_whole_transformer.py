@@ -41,7 +41,7 @@ def test_a_units_page_and_story_hold_its_oil_corrections_and_fault_family(judged
     assert "Duval triangle 2" in opened("T2/OLTC") and page.locator(".duval").count() == 0
     opened("T2")
     page.wait_for_selector('[data-gas="load_mva"] .scatterlayer path', state="attached")
-    assert set(page.evaluate("document.querySelector('[data-gas=load_mva]').data[0].y")) - {None} == {42}
+    assert set(page.evaluate("document.querySelector('[data-gas=load_mva]').data.at(-1).y")) - {None} == {42}
 
     page.goto((judged.reports / "index.html").as_uri())
     page.select_option("[name=kind]", rows(judged, "compartments", unit_id="T2/OLTC").kind.item())

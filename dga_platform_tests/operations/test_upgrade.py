@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
+from dga_platform.simulation.meters import simulate_meters
 from dga_platform_tests.fleets import DAY, LAST, QUICK, lab, load, monitor, rows, stepped
 from dga_platform_tests.running import dga
 
@@ -58,6 +59,8 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
         lab("old arc", [900, 600], c2h2=[0, 40]),
     ]
     readings = pd.concat(readings)
+    simulate_meters(1500, LAST - 9 * DAY, 0).to_csv(workspace.home / "meters.csv", index=False)
+    release("import", "meters", workspace.home / "meters.csv")
     for first, last, webhook.status in ((7, 3, 200), (2, 2, 503)):
         readings[readings.sampled_at < LAST - (last - 1) * DAY].to_csv(workspace.home / "readings.csv", index=False)
         release("import", "readings", workspace.home / "readings.csv")
@@ -84,6 +87,8 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
     load(workspace, "readings", readings)
     dga("run")
     assert {each["unit_id"] for each in webhook.messages[1:]} - {"old arc"} == {"untold"}
+    assert len(rows(workspace, "meter_predictions", day=LAST)) and len(rows(workspace, "meter_failure_forecasts"))
+    assert dga("status").exit_code == 0
     status = rows(workspace, "fleet_status").set_index("unit_id")
     assert status.status.to_dict() == {"arcing": 3, "calm": 1, "old arc": 3, "told": 3, "untold": 3} and set(
         status.day

@@ -11,6 +11,7 @@ import pandas as pd
 from dga_platform.forecasting import scores, storage
 from dga_platform.forecasting.baselines import NoChange, SmoothedTrend, steady_climb
 from dga_platform.forecasting.features import STEP_AGES
+from dga_platform.forecasting.fleet import FleetDense, FleetLstm
 from dga_platform.forecasting.origins import Forecaster, Origins
 from dga_platform.forecasting.settings import ForecastSettings, Hyperparameters
 from dga_platform.forecasting.windows import HORIZONS, QUANTILES
@@ -95,8 +96,6 @@ class Blend:
     def _candidate(self, name: str, weights: dict[str, np.ndarray] | None = None) -> Forecaster:
         if name in SIMPLE:
             return SIMPLE[name]
-        from dga_platform.forecasting.fleet import FleetDense, FleetLstm
-
         return FleetLstm(self.lstm_size, weights) if name == FleetLstm.name else FleetDense(None, weights)
 
     def _doubt(self, origins: Origins) -> np.ndarray:

@@ -40,7 +40,7 @@ def countdowns(gases: pd.DataFrame, forecast: np.ndarray, last: np.ndarray, gass
     paths = median[at, None] + np.where(_DEVIATIONS > 0, above[at, None], below[at, None]) * _DEVIATIONS
     paths[..., PATH_DAYS > CALM_DAYS] = paths[..., PATH_DAYS == CALM_DAYS]
     faulty = np.flatnonzero(near.share > 0)
-    own = gassing.paths[np.searchsorted(gassing.origin, series[0][at[faulty]]), series[1][at[faulty]]]
+    own = gassing.paths_of(*(each[at[faulty]] for each in series))
     paths[faulty] += near.share.to_numpy()[faulty, None, None] * (own - paths[faulty])
     to_next, to_upper = (_days_to(paths, near, near[limit].to_numpy()) for limit in ("next_limit_ppm", "act_ppm"))
 

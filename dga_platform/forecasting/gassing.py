@@ -10,7 +10,7 @@ from dga_platform.forecasting.fault_paths import PATH_DAYS, PATHS, fault_paths, 
 from dga_platform.forecasting.origins import Forecaster, Origins
 from dga_platform.forecasting.windows import HORIZONS, QUANTILES, TARGETS, WINDOW
 from dga_platform.gases import FAULT_GASES, HYDROCARBONS
-from dga_platform.series.growth import fit_growth
+from dga_platform.series.growth import Growth, fit_growth
 from dga_platform.series.onset import SIZE_PPM, Watched, find_onsets
 from dga_platform.standards.trends import noise_floor
 
@@ -29,35 +29,43 @@ YOUNG_SPAN_DAYS = 2
 ORIGINS_PER_PASS = 256
 # A day's median stands at its noon.
 TARGET_DAYS = np.searchsorted(PATH_DAYS, HORIZONS - 0.5)
-_OWN = [TARGETS.index(gas) for gas in FAULT_GASES]
+_OWN, _TOTAL = [TARGETS.index(gas) for gas in FAULT_GASES], TARGETS.index("thc")
 
 
 @dataclass(frozen=True)
 class Gassing:
-    origin: np.ndarray  # [rows]: the origins that are gassing
-    share: np.ndarray  # [rows, TARGETS]: how much of each forecast comes from the fault's paths
-    paths: np.ndarray  # ppm[rows, TARGETS, PATHS, PATH_DAYS]; 0 where the share is
+    """The series that a fault is adding to, in order."""
+
+    origin: np.ndarray  # [series]
+    gas: np.ndarray  # [series]: positions in TARGETS
+    share: np.ndarray  # [series]: how much of the forecast comes from the fault's paths
+    paths: np.ndarray  # ppm[series, PATHS, PATH_DAYS]
 
     @classmethod
     def of(cls, origins: Origins, widening: float = 1) -> Self:
         """`widening` stretches the paths about their median."""
         found = [_gassing(origins, part) for part in origins.passes(ORIGINS_PER_PASS)]
-        origin, share, paths = map(np.concatenate, zip(*found, strict=True))
-        median = np.median(paths, axis=2, keepdims=True)
-        return cls(origin, share, np.where(paths > median, median + widening * (paths - median), paths).clip(min=0))
+        origin, gas, share, paths = map(np.concatenate, zip(*found, strict=True))
+        for series in paths:
+            median = np.median(series, axis=0)
+            series[:] = np.where(series > median, median + widening * (series - median), series).clip(min=0)
+        return cls(origin, gas, share, paths)
 
     def shares(self, origins: int) -> np.ndarray:
         """[origins, TARGETS]"""
         every = np.zeros((origins, len(TARGETS)))
-        every[self.origin] = self.share
+        every[self.origin, self.gas] = self.share
         return every
+
+    def paths_of(self, origin: np.ndarray, gas: np.ndarray) -> np.ndarray:
+        return self.paths[np.searchsorted(self.origin * len(TARGETS) + self.gas, origin * len(TARGETS) + gas)]
 
     def over(self, calm: np.ndarray) -> np.ndarray:
         """A forecast for all the origins, from one that knows only calm gas."""
-        forecast, share = calm.copy(), self.share[..., None, None]
+        forecast, share, series = calm.copy(), self.share[:, None, None], (self.origin, self.gas)
         if len(self.origin):
-            quantiles = np.moveaxis(np.quantile(self.paths[..., TARGET_DAYS], QUANTILES, axis=2), 0, -1)
-            forecast[self.origin] = share * quantiles + (1 - share) * calm[self.origin]
+            quantiles = np.moveaxis(np.quantile(self.paths[..., TARGET_DAYS], QUANTILES, axis=1), 0, -1)
+            forecast[series] = share * quantiles + (1 - share) * calm[series]
         return forecast
 
 
@@ -79,7 +87,7 @@ class WithGassing:
         return Gassing.of(origins).over(self.calm.predict(origins))
 
 
-def _gassing(origins: Origins, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _gassing(origins: Origins, part: slice) -> tuple[np.ndarray, ...]:
     watched = Watched.of(origins.panel, origins.unit[part], origins.day[part], WINDOW)
     climbs = _climbs(watched, CLIMB_SPAN_DAYS) | _climbs(watched, YOUNG_SPAN_DAYS)
     rows = np.flatnonzero(climbs | (find_onsets(watched, smallest=FAULT_FROM_SIZE / 2).score > ONSET_SCORE))
@@ -88,16 +96,18 @@ def _gassing(origins: Origins, part: slice) -> tuple[np.ndarray, np.ndarray, np.
     size = (made / FAULT_SIZE_PPM).max(axis=1, keepdims=True)
     involved = np.interp(made / growth.mean(growth.made_error), [INVOLVED_FROM, FULLY_INVOLVED_AT], [0, 1])
 
-    share, paths = np.zeros((len(rows), len(TARGETS))), np.zeros((len(rows), len(TARGETS), PATHS, len(PATH_DAYS)))
+    share = np.zeros((len(rows), len(TARGETS)))
     share[:, _OWN] = np.interp(size, [FAULT_FROM_SIZE, ALL_FAULT_AT_SIZE], [0, 1]) * involved * is_measured
-    paths[:, _OWN] = np.nan_to_num(with_scatter(fault_paths(growth), growth))
-    parts, total = [TARGETS.index(gas) for gas in HYDROCARBONS], TARGETS.index("thc")
-    share[:, total] = share[:, parts].max(axis=1) * is_measured[
-        :, [FAULT_GASES.index(gas) for gas in HYDROCARBONS]
-    ].all(axis=1)
-    paths[:, total] = paths[:, parts].sum(axis=1)
-    kept = share.any(axis=1)
-    return np.arange(len(origins))[part][rows[kept]], share[kept], paths[kept]
+    in_total = [FAULT_GASES.index(gas) for gas in HYDROCARBONS]
+    share[:, _TOTAL] = share[:, _OWN][:, in_total].max(axis=1) * is_measured[:, in_total].all(axis=1)
+    row, gas = np.nonzero(share)
+    paths = np.empty((len(row), PATHS, len(PATH_DAYS)))
+    for at in np.unique(row):
+        own = Growth(*(each[at, None] for each in growth))
+        [by_gas] = np.nan_to_num(with_scatter(fault_paths(own), own))
+        by_target = dict(zip(_OWN, by_gas, strict=True)) | {_TOTAL: by_gas[in_total].sum(axis=0)}
+        paths[row == at] = [by_target[each] for each in gas[row == at]]
+    return np.arange(len(origins))[part][rows[row]], gas, share[row, gas], paths
 
 
 def _climbs(watched: Watched, span: int) -> np.ndarray:

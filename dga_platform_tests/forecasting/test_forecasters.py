@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dga_platform.forecasting.baselines import NoChange, SmoothedTrend
 from dga_platform.forecasting.blend import Blend, backtest_split, best_shares, widening
 from dga_platform.forecasting.fleet import FleetDense, FleetLstm
+from dga_platform.forecasting.fleet_network import TrainedLayers, changes, inputs_of
+from dga_platform.forecasting.fleet_training import FleetNetwork
+from dga_platform.forecasting.layers import load_weights
 from dga_platform.forecasting.origins import Origins
 from dga_platform.forecasting.per_series import PaperLstm
 from dga_platform.forecasting.settings import Hyperparameters
@@ -27,6 +31,17 @@ def forecaster(request, blend):
         "published": PaperLstm(sizes, only=sizes),
     }
     return untrained[request.param].fit(on_days(noisy(2, 100))) if request.param in untrained else blend
+
+
+@pytest.mark.parametrize("model", [FleetDense, FleetLstm])
+def test_the_layers_in_numpy_give_what_pytorch_trained(model):
+    origins = on_days(noisy(2, 100))
+    stored, inputs = model(TINY).fit(origins).weights, [each.astype(float) for each in inputs_of(origins)]
+    network = FleetNetwork(inputs, TINY, recurrent=model.recurrent)
+    load_weights(network, stored)
+    expected = network.double()(*map(torch.tensor, inputs)).detach().numpy()
+    assert expected.std() > 0.1
+    np.testing.assert_allclose(changes(TrainedLayers(stored, recurrent=model.recurrent), *inputs), expected, atol=1e-9)
 
 
 def test_later_days_change_nothing(forecaster):

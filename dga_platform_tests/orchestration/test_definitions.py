@@ -11,6 +11,8 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.forecasting import features, origins
+from dga_platform.forecasting.fleet import FleetLstm
+from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform.forecasting.windows import TARGETS
 from dga_platform.orchestration.definitions import definitions
 from dga_platform.pipeline.graphs import STAGES
@@ -106,6 +108,15 @@ def test_a_lab_only_fleet_never_loads_pytorch_and_threads_are_set(workspace, mon
     assert "torch" not in modules_after(
         f"from dga_platform.cli.main import dga; dga(['run'], standalone_mode=False); {pools}"
     )
+
+
+def test_a_day_that_trains_nothing_never_loads_pytorch(make_workspace, monkeypatch):
+    monkeypatch.setattr(FleetLstm, "default", Hyperparameters(4, 4, 128, 3))
+    workspace = make_workspace('[forecast]\ncandidates = ["fleet_dense"]\n')
+    load(workspace, "readings", monitor("a", 300), monitor("b", 300))
+    run_stages(workspace, LAST - DAY)
+    assert "torch" not in modules_after("from dga_platform.cli.main import dga; dga(['run'], standalone_mode=False)")
+    assert "fleet_dense" in set(rows(workspace, "forecasts", issued_on=LAST).model)
 
 
 def test_stale_tables_show_in_the_view_the_exit_code_and_once_on_the_webhook(make_workspace, database_url, webhook):

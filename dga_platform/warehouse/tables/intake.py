@@ -54,6 +54,9 @@ READINGS = table(
     *_provenance(),
     published=True,
 )
+# Without it, finding a monitored unit's few lab samples would read all its readings.
+_IS_LAB = sa.text("source = 'lab'")
+sa.Index("lab_readings", *READINGS.c["source", "unit_id", "sampled_at"], sqlite_where=_IS_LAB, postgresql_where=_IS_LAB)
 
 MEASUREMENTS = table(
     "measurements",

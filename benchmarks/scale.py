@@ -2,7 +2,8 @@
 
 python benchmarks/scale.py --units 1000 [--days 365] [--readings-per-day 3] [--peers /tmp/peers/bin/python]
 
-DGA_DATABASE_URL may name an empty PostgreSQL database. The peers' environment is the one that forecast.py describes.
+CPU time and memory include the helper process. DGA_DATABASE_URL may name an empty PostgreSQL database.
+The peers' environment is the one that forecast.py describes.
 """
 
 import argparse
@@ -11,10 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import sqlalchemy as sa
 
 from dga_platform.pipeline.transformers.series_reads import load_history, seen_units
@@ -56,11 +59,16 @@ def write_files(folder: Path, units: int, days: int, per_day: int) -> None:
 def timed(label: str, *words: object) -> float:
     started = time.perf_counter()
     process = subprocess.Popen([Path(sys.executable).with_name("dga"), *map(str, words)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
+    memory, watched = 0.0, psutil.Process(process.pid)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.Error):
+            memory = max(memory, sum(each.memory_info().rss for each in (watched, *watched.children())) / 2**30)
+        time.sleep(0.05)
+    _, status, usage = ended
     seconds = time.perf_counter() - started
     if status:
         sys.exit(f"{label} failed")
-    cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+    cpu = usage.ru_utime + usage.ru_stime
     print(f"{label:28} {seconds:7.1f} s  {cpu:7.1f} s of CPU {memory:5.2f} GB", flush=True)
     return seconds
 

@@ -1,15 +1,15 @@
-import gc
 import os
 
 import pytest
 from hypothesis import settings
 
 from dga_platform.pipeline.notices import outbox
+from dga_platform.process import spare_the_collector
 from dga_platform.workspace import Workspace
 from dga_platform_tests import postgres
 from dga_platform_tests.listener import listening
 
-gc.set_threshold(50_000)  # as `dga` does
+spare_the_collector()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from dga_platform.cli.run import DAY
 from dga_platform.events import CLEARED, EVENT_KINDS, LIFE_EVENTS, REPLACED, RETIRED, RETURNED
 
-DAY = click.DateTime(["%Y-%m-%d"])
 unit = click.argument("unit_id", metavar="UNIT")
 by = click.option("--by", "author", help="Who says so. Default: your login.")
 on = click.option("--on", "day", type=DAY, metavar="DAY", help="As 2026-03-31. Default: today.")

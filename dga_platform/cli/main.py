@@ -1,6 +1,5 @@
 """The `dga` command. Commands import what they need when they run, so that help is instant."""
 
-import gc
 import io
 import logging
 import os
@@ -35,6 +34,7 @@ from dga_platform.cli import (
     unit,
 )
 from dga_platform.errors import one_line
+from dga_platform.process import second_core, spare_the_collector
 
 
 @click.group(
@@ -84,8 +84,7 @@ def evaluate() -> None:
 
 
 def main() -> None:
-    # Loading the libraries makes a million lasting objects, which the default threshold would scan over and over.
-    gc.set_threshold(50_000)
+    spare_the_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # output redirected on Windows cannot hold every name
@@ -94,7 +93,8 @@ def main() -> None:
     log.setLevel(logging.DEBUG if os.environ.get("DGA_DEBUG") else logging.INFO)
     log.propagate = False
     try:
-        dga(prog_name="dga")
+        with second_core():
+            dga(prog_name="dga")
     except Exception as error:
         if os.environ.get("DGA_DEBUG"):
             raise

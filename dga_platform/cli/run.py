@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from dga_platform.errors import UserError
+from dga_platform.process import load_in_helper
+from dga_platform.quality import VALIDATION
 
 if TYPE_CHECKING:
     from dga_platform.workspace import Workspace
@@ -24,6 +26,7 @@ def command(first: datetime | None, last: datetime | None) -> None:
     With no days: from the last day run through the newest day with readings. Then earlier days are redone for
     the units that late data touched.
     """
+    load_in_helper(VALIDATION)
     from dga_platform.workspace import Workspace
 
     with Workspace.from_environment() as workspace:

@@ -8,7 +8,7 @@ import numpy as np
 from dga_platform.diagnosis.families import by_family, from_families, normalised, with_no_fault, within_family
 
 _POWERS = np.geomspace(0.5, 2, 25)
-_NEVER_IMPOSSIBLE = 1e-3
+NEVER_IMPOSSIBLE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def fit_calibration(types: np.ndarray, no_fault: np.ndarray, truth: np.ndarray, 
     """From held-out [cases, FAULTS] probabilities given a fault, those of no fault, and the right answers."""
 
     def log_likelihood(probabilities: np.ndarray, right: np.ndarray) -> float:
-        return np.log((probabilities * right).sum(axis=1) + _NEVER_IMPOSSIBLE).sum()
+        return np.log((probabilities * right).sum(axis=1) + NEVER_IMPOSSIBLE).sum()
 
     # On a tie, as with no faulty case, the power nearest to 1 wins.
     powers = sorted(_POWERS.tolist(), key=lambda power: abs(np.log(power)))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from dga_platform.diagnosis.bounds import allowed_faults
-from dga_platform.diagnosis.calibration import Calibration
+from dga_platform.diagnosis.calibration import NEVER_IMPOSSIBLE, Calibration
 from dga_platform.diagnosis.families import FAMILIES, by_family, from_families, normalised, within_family
 from dga_platform.diagnosis.features import as_samples, mix_features, ppm_of
 from dga_platform.diagnosis.votes import Votes, soft_votes, standard_errors
@@ -21,7 +21,6 @@ from dga_platform.standards.samples import Samples
 PARAMETERS = files(__package__).joinpath("starter.json")
 # The networks' part in each question. The standards that are best at that question have the rest.
 NETWORKS_IN_FAMILY, NETWORKS_IN_DISCHARGE, NETWORKS_IN_THERMAL = 0.7, 0.25, 0.4
-_NEVER_IMPOSSIBLE = 1e-3
 _IS_DISCHARGE = np.isin(FAULTS, FAMILIES["discharge"])
 _IS_MIXED = np.isin(FAULTS, ["DT"])
 
@@ -78,7 +77,7 @@ class Starter:
     def by_networks(self, ppm: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         features = mix_features(ppm)
         mean = np.mean([network.probabilities(features) for network in self.networks], axis=0)
-        return normalised((mean + _NEVER_IMPOSSIBLE) * allowed)
+        return normalised((mean + NEVER_IMPOSSIBLE) * allowed)
 
     def no_fault(self, status: np.ndarray) -> np.ndarray:
         """The probability of no fault at each IEEE status; NaN where there is none."""

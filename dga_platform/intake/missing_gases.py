@@ -1,7 +1,7 @@
 """Whether a column that is not read may be a gas that the table lacks."""
 
 from dga_platform.errors import UserError
-from dga_platform.gases import FAULT_GASES, GASES
+from dga_platform.gases import CARBON_OXIDES, FAULT_GASES, GASES
 from dga_platform.intake.cell_evidence import Evidence
 from dga_platform.intake.choices import stands_aside
 from dga_platform.intake.names import gases_named, names_other_measure, nearest_gases, says_what_else, stated_scale
@@ -9,7 +9,6 @@ from dga_platform.intake.vocabulary import IGNORE, Column
 
 # A table with this many of the five fault gases was meant to have them all.
 MOST_FAULT_GASES = 3
-CARBON_OXIDES = ("co", "co2")
 
 
 def unexplained_numbers(unread: list[Evidence], columns: list[Column], evidence: list[Evidence]) -> list[Evidence]:

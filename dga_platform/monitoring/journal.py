@@ -9,6 +9,8 @@ from dga_platform.monitoring.alarms import MEMORY_DAYS, NOT_RUN, WORSE_MULTIPLE
 
 Entry = dict[str, Any]
 Alarm = tuple[str, str]  # a unit and a cause
+RAISES = ("opened", "worsened")
+ANSWERS = ACKNOWLEDGED, SHELVED, CLOSED = "acknowledged", "shelved", "closed by hand"
 FIGURES = ("opened_on", "severity", "excess", "rose_on", "message")
 # An alarm that came and went within so many days, all between two looks, was a spike.
 BRIEF_DAYS = 2

@@ -5,8 +5,6 @@ import logging
 from contextlib import suppress
 from typing import Any
 
-import requests
-
 from dga_platform.notices.messages import Message
 from dga_platform.notices.settings import WEBHOOK, Route
 
@@ -46,7 +44,9 @@ def _is_error(said: dict[str, Any]) -> bool:
     return has_bad_code or said.get("ok") is False or said.get("success") is False or bool(said.get("error"))
 
 
-def _request(method: str, url: str, body: dict[str, Any] | None) -> requests.Response:
+def _request(method: str, url: str, body: dict[str, Any] | None) -> Any:
+    import requests
+
     try:
         answer = requests.request(method, url, json=body, timeout=TIMEOUT_SECONDS, allow_redirects=False)
     except requests.RequestException as error:

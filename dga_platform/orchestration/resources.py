@@ -11,6 +11,8 @@ from dga_platform.orchestration.runs import alive, fail_dead_runs
 from dga_platform.pipeline.notices.health import announce_failure
 from dga_platform.pipeline.progress import RUN_LOCK
 from dga_platform.pipeline.transformers.monitor_days import read_once
+from dga_platform.process import load_in_helper, second_core
+from dga_platform.quality import VALIDATION
 from dga_platform.workspace import Workspace
 
 
@@ -33,6 +35,9 @@ class WorkspaceResource(dg.ConfigurableResource[Workspace]):
                 announce_failure(workspace, "warehouse", error)
                 raise
             if self.takes_turns:
+                if context.run and context.run.remote_job_origin:  # so this process is Dagster's own
+                    stack.enter_context(second_core())
+                    load_in_helper(VALIDATION)
                 stack.enter_context(warehouse.exclusive(RUN_LOCK))
                 stack.enter_context(read_once())
             yield workspace

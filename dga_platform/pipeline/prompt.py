@@ -1,7 +1,5 @@
 """The prompt path: the daily stages' own code judges and announces new input at once, while its day is open."""
 
-from collections import Counter
-
 import sqlalchemy as sa
 
 from dga_platform.pipeline.inputs.inbox import load_inbox, waiting_files
@@ -36,7 +34,7 @@ def run_promptly(workspace: Workspace) -> Metadata:
 
 def _judge_what_came(run: Run) -> Metadata:
     workspace, warehouse, today = run.workspace, run.warehouse, run.last
-    counts = sum((summary.counts for summary in load_inbox(workspace, TRANSFORMER_KINDS)), Counter[str]())
+    added = sum(summary.counts["added"] for summary in load_inbox(workspace, TRANSFORMER_KINDS))
     change_id = newest_change(warehouse)
     touched = changes_since(warehouse, run.progress.change_id, TRANSFORMER_KINDS).unit_id
     if touched.empty:
@@ -58,8 +56,9 @@ def _judge_what_came(run: Run) -> Metadata:
     announced = alarms.alarms.compute(part(alarms.alarms))
     ranking.fleet_status.compute(part(ranking.fleet_status))
     record_days(warehouse, PROMPT, run.stage.graph, run.days, change_id)
+    # Last, so that its failure repeats no alarm. It redoes the whole fleet, so the next run makes up for one.
     oil.oil_and_paper.compute(part(oil.oil_and_paper))
-    return {"units": len(judged), "rows added": counts["added"], **announced}
+    return {"units": len(judged), "rows added": added, **announced}
 
 
 _PROMPT = Stage(PROMPT, "", _judge_what_came)

@@ -46,7 +46,7 @@ def _redo(workspace: Workspace, stage: Stage, days: pd.DatetimeIndex) -> Iterato
     stale = finished[finished.is_stale & finished.index.isin(days)]
     for span in spans_of(pd.DatetimeIndex(stale.index)):
         for part, only in _parts(workspace, stage, span, int(stale.change_id.min())):
-            run = Run(workspace, stage, *part, only=only)
+            run = Run(workspace, stage, *part, only=None if stage.joins_units else only)
             if only == set():
                 record_days(workspace.warehouse, stage.name, stage.graph, run.days, run.change_id, run.after)
             else:

@@ -17,6 +17,8 @@ from dga_platform.warehouse.tables.meter_lives import (
     METER_EXPECTED_FAILURES,
     METER_FAILURE_FORECASTS,
     METER_FAILURE_RATES,
+    METER_REPLACEMENTS,
+    METER_SURVIVAL,
 )
 from dga_platform.warehouse.tables.monitoring import GAS_ASSESSMENTS, OUTLOOKS, RANKINGS
 from dga_platform.warehouse.tables.operations import QUALITY_RESULTS, STAGE_DAYS
@@ -33,6 +35,7 @@ PRUNED = [
     METER_FAILURE_FORECASTS.c.day,
     QUALITY_RESULTS.c.day,
 ]
+NEWEST_DAY_ONLY = [NEWS, METER_SURVIVAL, METER_REPLACEMENTS]
 
 
 def prune_before(workspace: Workspace, day: pd.Timestamp) -> dict[str, int]:
@@ -62,7 +65,7 @@ def prune_by_settings(workspace: Workspace) -> dict[str, int]:
 
 def is_pruned(reader: Reader, stage: Stage, days: pd.DatetimeIndex) -> np.ndarray:
     """Whether all that the stage keeps of each day has been pruned, so that there is nothing to repair."""
-    is_prunable = bool(stage.writes) and {*stage.writes} <= {NEWS, *(column.table for column in PRUNED)}
+    is_prunable = bool(stage.writes) and {*stage.writes} <= {*NEWEST_DAY_ONLY, *(column.table for column in PRUNED)}
     return is_prunable & (days < pd.Timestamp(state.get(reader, "pruned_before") or days[0]))
 
 

@@ -14,6 +14,7 @@ from dga_platform.pipeline.gate import Gate
 from dga_platform.pipeline.gate_log import save_gate
 from dga_platform.pipeline.parallel import parallel_map
 from dga_platform.pipeline.progress import finished_days, progress_of, record_days
+from dga_platform.process import shared_map
 from dga_platform.quality.suites import Check
 from dga_platform.units import with_sisters
 from dga_platform.warehouse.changes import changes_since, newest_change, touched_through
@@ -30,7 +31,7 @@ Metadata = Mapping[str, int | float | str]
 
 DAY = pd.Timedelta(days=1)
 ROWS_PER_CHECK = 500_000
-UNITS_PER_DELETE = 5_000
+UNITS_PER_QUERY = 5_000
 UNIT_DAYS_PER_WRITE = 10_000
 
 
@@ -59,6 +60,8 @@ class Stage:
     is_optional: bool = False
     # The kinds of change for whose units alone a repair redoes it. With none, a repair redoes whole days.
     redone_by: Sequence[str] = ()
+    # Whether one unit's change moves the others' rows too, so that a day which it reaches is redone for all.
+    joins_units: bool = False
     # If it rests on monitors' readings alone: those of how many days.
     monitor_days: int | None = None
 
@@ -94,9 +97,7 @@ class Run:
         self.gate = Gate(stage.name, self.days)
         self.figures: dict[pd.Timestamp, Metadata] = {}
         self.progress = progress_of(self.warehouse, stage.name)
-        # A stage has seen no more of the input than the stages that it reads.
-        upstream = [progress_of(self.warehouse, name).change_id for name in self.after]
-        self.change_id = min(upstream, default=newest_change(self.warehouse)) if seen_change is None else seen_change
+        self.change_id = self._newest_change_seen() if seen_change is None else seen_change
 
     def execute(self) -> Metadata:
         """Compute the stage, and record its checks and its outcome whether or not it succeeds."""
@@ -137,11 +138,8 @@ class Run:
         if self.only is None:
             transaction.delete(table, among(day_column, days))
             return
-        unit_ids = sorted({*self.only, *redone})
-        for start in range(0, len(unit_ids), UNITS_PER_DELETE):
-            # Naming each day lets a key that begins with the day find the units.
-            these = day_column.in_(list(days.date)), table.c.unit_id.in_(unit_ids[start : start + UNITS_PER_DELETE])
-            transaction.delete(table, *these)
+        # Naming each day lets a key that begins with the day find the units.
+        _delete_units(transaction, table, {*self.only, *redone}, day_column.in_(list(days.date)))
 
     def day_groups(self, units: int) -> list[pd.DatetimeIndex]:
         """Each group is worked out and then written in one short transaction, so that no backfill holds up an alarm."""
@@ -188,15 +186,15 @@ class Run:
         frame = frame.reindex(columns=table.c.keys())
         stored = transaction.read(sa.select(table).where(*scope))
         differing = rows_that_differ(stored, frame)
-        changed = differing.unit_id.unique().tolist()
-        for start in range(0, len(changed), UNITS_PER_DELETE):
-            transaction.delete(table, table.c.unit_id.in_(changed[start : start + UNITS_PER_DELETE]), *scope)
+        changed = set(differing.unit_id)
+        _delete_units(transaction, table, changed, *scope)
         self.insert(transaction, table, frame[frame.unit_id.isin(changed)])
         return differing
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Apply a pure, importable function lazily and in order, on Dask if the workspace names a scheduler."""
-        return parallel_map(function, items, self.settings.dask_scheduler)
+        """Apply a pure, importable function lazily and in order: on two cores, or on the workspace's Dask cluster."""
+        scheduler = self.settings.dask_scheduler
+        return parallel_map(function, items, scheduler) if scheduler else shared_map(function, items)
 
     @property
     def horizon(self) -> pd.Timestamp:
@@ -241,6 +239,11 @@ class Run:
         check(trained.content)
         return save_model(self.warehouse, name, trained_through, settings, trained, self.change_id)
 
+    def _newest_change_seen(self) -> int:
+        """A stage has seen no more of the input than the stages that it reads."""
+        upstream = [progress_of(self.warehouse, name).change_id for name in self.after]
+        return min(upstream) if upstream else newest_change(self.warehouse)
+
     def _require_earlier_stages(self) -> None:
         for name in self.after:
             missing = self.days.difference(finished_days(self.warehouse, name, self.stage.graph).index)
@@ -268,6 +271,13 @@ class Run:
 
 def among(day_column: sa.ColumnElement[Any], days: pd.DatetimeIndex) -> sa.ColumnElement[bool]:
     return day_column.between(days[0].date(), days[-1].date())
+
+
+def _delete_units(
+    transaction: Transaction, table: sa.Table, unit_ids: set[str], *scope: sa.ColumnElement[bool]
+) -> None:
+    for some in batched_by(sorted(unit_ids), lambda _: 1, UNITS_PER_QUERY):
+        transaction.delete(table, table.c.unit_id.in_(some), *scope)
 
 
 def rows_that_differ(stored: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

@@ -1,8 +1,6 @@
 """Great Expectations suites, derived from a table's declaration and a stage's own rules."""
 
-import functools
 import itertools
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,11 +9,13 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.process import in_helper
+
 
 @dataclass(frozen=True)
 class Expect:
-    """One of Great Expectations' own, by name, since importing them takes seconds. `where` is given its `Column`, and
-    returns the condition on the rows to check."""
+    """One of Great Expectations' own, by name, since importing them takes seconds. `where` is a named function that is
+    given its `Column`, and returns the condition on the rows to check."""
 
     name: str
     kind: str
@@ -85,42 +85,12 @@ def failing_rows(frame: pd.DataFrame, suite: Sequence[Check]) -> dict[str, np.nd
     if frame.empty:
         return {each.name: np.array([], dtype=int) for each in suite}
     verdicts = {rule.name: np.asarray(rule.holds(frame), dtype=bool) for rule in suite if isinstance(rule, RowTest)}
-    checked = frame.reset_index(drop=True).assign(**verdicts)
-    batch = _batch_definition().get_batch({"dataframe": checked})
-
-    import great_expectations as gx
-
-    expectations = {each.name: _expectation(each) for each in suite}
-    failing = {}
-    for result in batch.validate(
-        gx.ExpectationSuite("gate", [*expectations.values()]), result_format="BOOLEAN_ONLY"
-    ).results:
-        name, rows = result.expectation_config.description, []
-        if not result.success:
-            # An expectation that could not be evaluated, as on text in a number column, fails every row.
-            detail = batch.validate(expectations[name], result_format="COMPLETE").result
-            rows = detail.get("unexpected_index_list") or checked.index
-        failing[name] = np.array(rows, dtype=int)
-    return failing
+    expectations = [one_of(each.name, each.name, [True]) if isinstance(each, RowTest) else each for each in suite]
+    # There, Great Expectations has been loading since the run began.
+    return in_helper(_validate, frame.reset_index(drop=True).assign(**verdicts), expectations)
 
 
-def _expectation(check: Check) -> Any:
-    from great_expectations import expectations
-    from great_expectations.expectations.row_conditions import Column
+def _validate(frame: pd.DataFrame, suite: Sequence[Expect]) -> dict[str, np.ndarray]:
+    from dga_platform.quality.validation import validate
 
-    own = one_of(check.name, check.name, [True]) if isinstance(check, RowTest) else check
-    condition = {"row_condition": own.where(Column)} if own.where else {}
-    return getattr(expectations, own.kind)(description=own.name, **own.arguments, **condition)
-
-
-@functools.cache
-def _batch_definition() -> Any:
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    return (
-        context.data_sources.add_pandas("stage").add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
-    )
+    return validate(frame, suite)

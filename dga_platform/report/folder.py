@@ -22,7 +22,28 @@ class Draft(NamedTuple):
     build: Callable[[], str]
 
 
-Page = tuple[str, str | Draft]  # its relative path, and its text
+class Built(NamedTuple):
+    file: Path | None  # None if the page in the folder is still right
+    marks: str | None
+
+
+Page = tuple[str, str | Draft | Built]  # its relative path, and its text
+
+
+class Staging:
+    """Builds pages out of a reader's sight, in any process. Make and use one only while `write_folder` takes pages."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.hidden, self.known = folder, folder / ".building", _known_fingerprints(folder)
+
+    def build(self, name: str, page: str | Draft | Built) -> Built:
+        if isinstance(page, Built):
+            return page
+        if isinstance(page, Draft) and self.known.get(name) == _marks(page, self.folder / name):
+            return Built(None, self.known[name])
+        file = self.hidden / hashlib.sha256(name.encode()).hexdigest()[:32]
+        file.write_bytes((page.build() if isinstance(page, Draft) else page).encode())
+        return Built(file, _marks(page, file) if isinstance(page, Draft) else None)
 
 
 def write_folder(folder: Path, pages: Iterable[Page], owned: str | None = None) -> None:
@@ -32,28 +53,22 @@ def write_folder(folder: Path, pages: Iterable[Page], owned: str | None = None) 
     those that link to it. Other pages in the sub-folder `owned` are left over from an earlier report, and are removed.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    staging = folder / ".building"
     with FileLock(folder / ".lock"):
-        known = _known_fingerprints(folder)
+        staging = Staging(folder)
         try:
-            staging.mkdir(exist_ok=True)
-            wanted, staged = set(), {}
-            for number, (name, page) in enumerate(itertools.chain(_shared_files(), pages)):
-                wanted.add(name)
-                if isinstance(page, Draft) and known.get(name) == _marks(page, folder / name):
-                    continue
-                built = staged[name] = staging / str(number)
-                built.write_bytes((page.build() if isinstance(page, Draft) else page).encode())
-                known[name] = _marks(page, built) if isinstance(page, Draft) else None
-            left_over = {f"{owned}/{path.name}" for path in folder.glob(f"{owned}/*.html")} - wanted if owned else set()
-            staged[FINGERPRINTS] = staging / FINGERPRINTS
-            staged[FINGERPRINTS].write_text(json.dumps({name: known[name] for name in known.keys() - left_over}))
-            for parent in {(folder / name).parent for name in staged}:
+            staging.hidden.mkdir(exist_ok=True)
+            built = {name: staging.build(name, page) for name, page in itertools.chain(_shared_files(), pages)}
+            left_over = {f"{owned}/{path.name}" for path in folder.glob(f"{owned}/*.html") if owned} - built.keys()
+            known = staging.known | {name: page.marks for name, page in built.items()}
+            kept = json.dumps({name: known[name] for name in known.keys() - left_over})
+            built[FINGERPRINTS] = staging.build(FINGERPRINTS, kept)
+            for parent in {(folder / name).parent for name in built}:
                 parent.mkdir(exist_ok=True)
-            for name, built in staged.items():
-                built.replace(folder / name)
+            for name, page in built.items():
+                if page.file:
+                    page.file.replace(folder / name)
         finally:
-            shutil.rmtree(staging, ignore_errors=True)
+            shutil.rmtree(staging.hidden, ignore_errors=True)
         for name in left_over:
             (folder / name).unlink()
 

@@ -4,8 +4,10 @@ import hashlib
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,7 +19,7 @@ from dga_platform.quantities import QUANTITIES
 from dga_platform.report import fleet, plot_data
 from dga_platform.report.content import Edition, Period, Plan, UnitRecords, UnitSeries
 from dga_platform.report.duval_figures import FIGURES, POINT_KINDS
-from dga_platform.report.folder import STATIC, Draft, Page
+from dga_platform.report.folder import STATIC, Draft, Page, Staging
 from dga_platform.report.oil import GRADE_TONES
 from dga_platform.report.plan import NO_SITE
 from dga_platform.report.rendering import fingerprint, render
@@ -78,29 +80,37 @@ def unit_file(unit_id: str) -> str:
     return f"{readable}-{hashlib.sha256(unit_id.encode()).hexdigest()[:12]}.html"
 
 
-def report_pages(
-    edition: Edition,
-    ranking: pd.DataFrame,
-    open_alarms: pd.DataFrame,
-    chunks: Iterable[tuple[Sequence[str], UnitRecords, UnitSeries]],
-    plan: Plan | None,
-    period: Period,
-) -> Iterator[Page]:
-    """Each unit's page, a chunk at a time, and last those that link to them. A transformer's units share a chunk."""
-    alarms = by_unit(open_alarms)
-    units = {row["unit_id"]: row | {"file": unit_file(row["unit_id"])} for row in records(ranking)}
-    for unit_ids, found, series in chunks:
-        told = list(stories(map(units.__getitem__, unit_ids), alarms, found))
-        drawn = plot_data.series_of(series, found.methods.merge(ranking[["unit_id", "sampled_on"]]))
-        of_transformer, beside = defaultdict(list), plot_data.measured_beside(series.measured)
-        for story in told:
-            units[story.unit["unit_id"]] = _listed(story, drawn)
-            of_transformer[transformer_of(story.unit["unit_id"])].append(story.unit)
-        for story in told:
-            unit_id = story.unit["unit_id"]
-            yield _unit_page(edition, story, drawn, beside[unit_id], of_transformer[transformer_of(unit_id)])
+class Chunk(NamedTuple):
+    """Some units, among them all of each one's transformer."""
 
-    ranked = list(units.values())
+    edition: Edition
+    ranking: pd.DataFrame
+    open_alarms: pd.DataFrame
+    found: UnitRecords
+    series: UnitSeries
+    staging: Staging
+
+
+def unit_pages(chunk: Chunk) -> tuple[list[Page], list[Row]]:
+    """The pages, built, and each unit as the lists show it."""
+    units = (row | {"file": unit_file(row["unit_id"])} for row in records(chunk.ranking))
+    told = list(stories(units, by_unit(chunk.open_alarms), chunk.found))
+    drawn = plot_data.series_of(chunk.series, chunk.found.methods.merge(chunk.ranking[["unit_id", "sampled_on"]]))
+    of_transformer, beside = defaultdict(list), plot_data.measured_beside(chunk.series.measured)
+    for story in sorted(told, key=lambda story: story.unit["unit_id"].split("/")):
+        of_transformer[transformer_of(story.unit["unit_id"])].append(story.unit)
+    pages: list[Page] = []
+    for story in told:
+        unit_id = story.unit["unit_id"]
+        name, draft = _unit_page(chunk.edition, story, drawn, beside[unit_id], of_transformer[transformer_of(unit_id)])
+        pages.append((name, chunk.staging.build(name, draft)))
+    return pages, [_listed(story, drawn) for story in told]
+
+
+def fleet_pages(edition: Edition, listed: Iterable[Row], plan: Plan | None, period: Period) -> Iterator[Page]:
+    """Those that link to the units' pages."""
+    ranked = sorted(listed, key=itemgetter("rank"))
+    units = {unit["unit_id"]: unit for unit in ranked}
     shared = vars(edition) | _WORDS | fleet.fleet_overview(ranked) | {"units": ranked, "unit_named": units}
     yield f"{STATIC}/edition.js", _edition_script(edition, ranked)
     if plan:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from dga_platform.monitoring.journal import ANSWERS, RAISES
 from dga_platform.monitoring.rules import ACT, NO_DATA, WATCH
 from dga_platform.report import timeline
 from dga_platform.report.content import Period
@@ -32,7 +33,7 @@ def summary(period: Period, units: list[Row]) -> dict[str, Any]:
         (unit["unit_id"], each["cause"]): each for unit in units for each in unit["alarms"] if each["state"] == "new"
     }
     waits = [wait for wait in waits if wait["outcome"] != WAITING] + _still_waiting(unanswered, waits)
-    answers = [entry for entry in journal if entry["event"] in timeline.ANSWERS and entry["day"] >= period.first]
+    answers = [entry for entry in journal if entry["event"] in ANSWERS and entry["day"] >= period.first]
     done = [timeline.answer(entry) | {"unit_id": entry["unit_id"]} for entry in answers]
     done += [timeline.maintenance(event) | {"unit_id": event["unit_id"]} for event in records(period.events)]
     return {
@@ -66,10 +67,10 @@ def alarm_waits(journal: list[Row], until: pd.Timestamp) -> list[Row]:
     waits: list[Row] = []
     for entry in journal:
         alarm, at = (entry["unit_id"], entry["cause"]), entry["recorded_at"] or entry["day"]
-        if entry["event"] in timeline.RAISES:
+        if entry["event"] in RAISES:
             wait = waiting.setdefault(alarm, entry | {"raised_at": at, "ended_on": None, "outcome": WAITING})
             wait["severity"] = max(wait["severity"], entry["severity"])
-        elif alarm in waiting and entry["event"] in ("closed", *timeline.ANSWERS):
+        elif alarm in waiting and entry["event"] in ("closed", *ANSWERS):
             outcome = LAPSED if entry["event"] == "closed" else ANSWERED
             waits.append(waiting.pop(alarm) | {"ended_on": entry["day"], "ended_at": at, "outcome": outcome})
     waits += [wait | {"ended_at": until} for wait in waiting.values()]

@@ -7,13 +7,12 @@ import pandas as pd
 from dga_platform.corrections import ANNOTATE, EXCLUDE, MERGE, REASSIGN, RENAME
 from dga_platform.gases import FAULT_GASES, GAS_NAMES
 from dga_platform.monitoring.due_dates import AT_ACT_SINCE
+from dga_platform.monitoring.journal import ANSWERS, RAISES
 from dga_platform.monitoring.rule_table import STATUS_WORDS
 from dga_platform.report.rendering import number, sentence
 from dga_platform.report.values import Row
 
 ALARM, ANSWER, FINDING, MAINTENANCE = "alarm", "answer", "finding", "maintenance"
-RAISES = ("opened", "worsened")
-ANSWERS = ("acknowledged", "shelved", "closed by hand")
 CORRECTED = {
     RENAME: "was renamed",
     MERGE: "was merged into",

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sa
 
-ROWS_PER_READ, ROWS_PER_WRITE = 20_000, 100_000
+# So few rows stay in the processor's cache on their way from Python's objects to Arrow.
+ROWS_PER_FETCH = 1_000
+ROWS_PER_WRITE = 100_000
 Query = sa.Select | sa.CompoundSelect
 
 _ARROW_TYPES = (
@@ -43,7 +45,10 @@ def read_frame(connection: sa.Connection, query: Query) -> pd.DataFrame:
 
 def read_in_parts(connection: sa.Connection, query: Query) -> Iterator[pd.DataFrame]:
     """From SQLite, for what may not fit in memory."""
-    return (_frame(part, _types(query)) for part in _fetch(connection, query, _types(query)))
+    types = _types(query)
+    parts = _fetch(connection, query, types)
+    while some := list(itertools.islice(parts, ROWS_PER_WRITE // ROWS_PER_FETCH)):
+        yield _frame(pa.concat_tables(some), types)
 
 
 def _types(query: Query) -> dict[str, pa.DataType]:
@@ -52,7 +57,7 @@ def _types(query: Query) -> dict[str, pa.DataType]:
 
 def _frame(found: pa.Table, types: dict[str, pa.DataType]) -> pd.DataFrame:
     moments = {name: pa.timestamp("us") for name, kind in types.items() if pa.types.is_temporal(kind)}
-    return found.cast(pa.schema(types | moments)).to_pandas()
+    return found.cast(pa.schema(types | moments)).to_pandas(use_threads=False)
 
 
 def _fetch(connection: sa.Connection, query: Query, types: dict[str, pa.DataType]) -> Iterator[pa.Table]:
@@ -61,7 +66,7 @@ def _fetch(connection: sa.Connection, query: Query, types: dict[str, pa.DataType
         cursor: Any = result.cursor
         # The first part may be empty, and then still gives the columns.
         for rows in itertools.chain(
-            [cursor.fetchmany(ROWS_PER_READ)], iter(lambda: cursor.fetchmany(ROWS_PER_READ), [])
+            [cursor.fetchmany(ROWS_PER_FETCH)], iter(lambda: cursor.fetchmany(ROWS_PER_FETCH), [])
         ):
             yield pa.Table.from_struct_array(pa.array(rows, stored))
 

@@ -88,9 +88,6 @@ class Warehouse:
         with self.snapshot() as reader:
             return reader.scalar(query)
 
-    def has_rows(self, table: sa.Table) -> bool:
-        return self.scalar(sa.select(sa.literal(1)).select_from(table).limit(1)) is not None
-
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
         """Wait for a lock shared by every user of this warehouse. It dies with its process."""

@@ -209,7 +209,7 @@ def test_a_dry_run_explains_and_stores_nothing(any_workspace):
     assert "2 added, 0 already known, 0 corrected, 1 rejected" in said
     assert "H2 -> h2_ppm" in said
     for table in (READINGS, IMPORTS, REJECTED_ROWS, CHANGES, UNIT_SOURCES):
-        assert not any_workspace.warehouse.has_rows(table)
+        assert not any_workspace.warehouse.rows(table.select())
 
 
 def test_the_command_loads_the_other_files_when_one_is_refused(workspace):

@@ -53,7 +53,7 @@ def test_a_file_that_stops_within_a_row_waits_an_hour(make_workspace):
     workspace = make_workspace(NO_WAIT)
     path = write(workspace.inbox, GOOD + "2024-01-02,2", "readings/a.csv")
     assert not take_in(workspace)
-    assert not workspace.warehouse.has_rows(READINGS)
+    assert not workspace.warehouse.rows(READINGS.select())
     os.utime(path, (0, path.stat().st_mtime - 3601))
     assert take_in(workspace) == {"added": 1, "rejected": 1}
 

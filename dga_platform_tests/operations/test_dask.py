@@ -26,7 +26,7 @@ def test_two_workers_with_one_killed_give_the_local_results(make_workspace, monk
     on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     spread = make_workspace(f'dask_scheduler = "{address}"\n{QUICK}')
     load_simulation(spread, units=10)
-    monkeypatch.setattr(series_reads, "MOST_UNITS_PER_CHUNK", 3)
+    monkeypatch.setattr(series_reads, "UNIT_DAYS_PER_CHUNK", 700)
     with ExitStack() as stack:
         stack.enter_context(started("dask", "scheduler", "--port", port, *on_loopback, **quiet))
         worker = ["dask", "worker", address, "--nthreads", 1, "--no-nanny", *on_loopback]

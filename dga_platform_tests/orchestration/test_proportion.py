@@ -7,6 +7,7 @@ import dagster as dg
 import pandas as pd
 import pytest
 
+from dga_platform.forecasting.blend import Blend
 from dga_platform.orchestration import repairs, upkeep
 from dga_platform.orchestration.definitions import definitions
 from dga_platform.orchestration.runs import range_tags
@@ -14,7 +15,7 @@ from dga_platform.pipeline import plan
 from dga_platform.pipeline.inputs import reading_counts
 from dga_platform.pipeline.plan import Span
 from dga_platform.pipeline.repair import repair
-from dga_platform.pipeline.transformers import cleaned, monitor_days
+from dga_platform.pipeline.transformers import cleaned, forecast_models, monitor_days
 from dga_platform.series import cleaning
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, lab, load, monitor, ramp, results, rows, stepped
 from dga_platform_tests.running import dga, run_stages, watch
@@ -77,6 +78,22 @@ def test_a_repair_ends_as_if_the_input_had_come_in_time(make_workspace, database
         del each["fleet_status"], each["alarms"]["message"]
     assert_same(found, expected)
     assert dga("status").exit_code == 0
+
+
+def test_late_readings_retrain_a_forecaster_only_if_it_learns_from_their_unit(make_workspace, monkeypatch):
+    monkeypatch.setattr(forecast_models, "MOST_TRAINING_UNITS", 1)
+    monkeypatch.setattr(forecast_models, "MOST_CALIBRATION_UNITS", 1)
+    workspace = make_workspace(QUICK)
+    load(workspace, "readings", monitor("a", 200), monitor("b", 200))
+    run_stages(workspace, LAST, until="forecast_models")
+    [drawn] = forecast_models.fleet_panel(workspace.warehouse, LAST, 200, 1).unit_ids
+    [other] = {"a", "b"} - {drawn}
+    for unit_id, is_retrained in [(other, False), (drawn, True)]:
+        trained = []
+        monkeypatch.setattr(Blend, "fit", lambda *_, trained=trained: trained.append(True))
+        load(workspace, "readings", monitor(unit_id, 2, LAST - 100 * DAY, per_day=2, h2=17))
+        run_stages(workspace, LAST, until="forecast_models")
+        assert bool(trained) == is_retrained
 
 
 def test_a_long_gap_is_history(workspace):
@@ -179,10 +196,11 @@ def test_upkeep_bounds_derived_tables_and_dagsters_storage_and_nothing_else(make
 
 def test_an_ordinary_day_reads_the_cleaned_days_once(backfilled, monkeypatch):
     reads, read = [], monitor_days._read
-    monkeypatch.setattr(monitor_days, "_read", lambda reader, *asked: reads.append(asked[0]) or read(reader, *asked))
+    monkeypatch.setattr(monitor_days, "_read", lambda reader, *asked: reads.append(asked[:3]) or read(reader, *asked))
     before = results(backfilled)
     dga("run")
-    assert reads == [["a", "b", "c", "d", "e"]]
+    (units, since, _), (_, _, reports_older_days_end) = reads
+    assert units == ["a", "b", "c", "d", "e"] and reports_older_days_end == since - DAY
     assert_same(results(backfilled), before)
 
 

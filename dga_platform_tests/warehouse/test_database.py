@@ -60,7 +60,7 @@ def test_a_failed_transaction_leaves_nothing(any_workspace):
     with pytest.raises(ZeroDivisionError), any_workspace.warehouse.write() as transaction:
         transaction.insert(CLEANED_DAYS, pd.DataFrame([row]))
         raise ZeroDivisionError
-    assert not any_workspace.warehouse.has_rows(CLEANED_DAYS)
+    assert not any_workspace.warehouse.rows(sa.select(CLEANED_DAYS))
 
 
 def test_the_registry_keeps_versions_and_withholds_a_damaged_one(any_workspace):

@@ -29,6 +29,7 @@ from dga_platform.pipeline.inputs.import_measurements import (
 from dga_platform.pipeline.inputs.versioned import ROWS_PER_STATEMENT, Versioned
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.quantities import COMPOSITE_GAS, OIL_TESTS, QUANTITIES
+from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.changes import record_changes
 from dga_platform.warehouse.database import Transaction
 from dga_platform.warehouse.tables.intake import MEASUREMENTS, READINGS, UNIT_SOURCES
@@ -38,7 +39,6 @@ _FLAGS = ["below_limit", "device_flags", "quality"]
 FROM_TABLES = Versioned.of(READINGS, QUANTITY_COLUMNS, _FLAGS)
 # A device always gives its whole reading, so a value that it withdraws must not be filled in from before.
 FROM_DEVICES = Versioned.of(READINGS, [], QUANTITY_COLUMNS + _FLAGS)
-EARLIEST_CLOCK = pd.Timestamp("1980-01-01")
 
 
 def load_readings(

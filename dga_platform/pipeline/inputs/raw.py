@@ -13,7 +13,7 @@ from dga_platform.pipeline.inputs.inbox import load_inbox, waiting_files
 from dga_platform.pipeline.inputs.pull import pull_sources
 from dga_platform.pipeline.inputs.reading_counts import READINGS_PER_CHUNK, chunks_by_readings, count_readings
 from dga_platform.pipeline.notices import problems
-from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
+from dga_platform.pipeline.stage import DAY, UNITS_PER_QUERY, Metadata, Run, stage
 from dga_platform.pipeline.transformers.series_reads import unit_chunks
 from dga_platform.quality.drift import DRIFT_RULES, daily_drift
 from dga_platform.warehouse.tables.intake import (
@@ -85,7 +85,7 @@ def _chunks(run: Run) -> Iterator[tuple[list[str], pd.DatetimeIndex]]:
     """The days begin with the one before the run's, which drift is measured from."""
     days = run.days.insert(0, run.first - DAY)
     active = sa.select(UNIT_SOURCES.c.unit_id).where(UNIT_SOURCES.c.sampled_at >= run.workspace.start_of(days[0]))
-    for units in unit_chunks(run.narrowed(run.warehouse.read(active.distinct()).unit_id), days=1):
+    for units in unit_chunks(run.narrowed(run.warehouse.read(active.distinct()).unit_id), 1, UNITS_PER_QUERY):
         sizes = count_readings(run.workspace, units, days[0], days[-1])
         for chunk in chunks_by_readings(sizes[sizes > 0]):
             step = max(len(days) * READINGS_PER_CHUNK // sizes[chunk].sum(), 1)

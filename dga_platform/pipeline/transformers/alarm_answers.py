@@ -7,17 +7,15 @@ import sqlalchemy as sa
 
 from dga_platform.errors import UserError
 from dga_platform.meters import batch_alarms
+from dga_platform.monitoring.journal import CLOSED, RAISES, SHELVED
 from dga_platform.monitoring.rules import ACT
 from dga_platform.pipeline.notices.journal import append
 from dga_platform.pipeline.progress import finished_days, judged_days
 from dga_platform.pipeline.stage import DAY
-from dga_platform.pipeline.transformers.alarm_journal import RAISES
 from dga_platform.pipeline.transformers.clearing import clear_unit, is_at_act
 from dga_platform.warehouse.tables.journal import JOURNAL
 from dga_platform.warehouse.tables.monitoring import ALARMS
 from dga_platform.workspace import Workspace
-
-ACKNOWLEDGED, SHELVED, CLOSED = "acknowledged", "shelved", "closed by hand"
 
 
 def answer_alarm(

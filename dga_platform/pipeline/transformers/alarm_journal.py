@@ -6,7 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.meters.batch_alarms import CAUSE as BAD_BATCH
-from dga_platform.monitoring.journal import Alarm, Entry, alarm_entries
+from dga_platform.monitoring.journal import RAISES, Alarm, Entry, alarm_entries
 from dga_platform.monitoring.rules import ACT
 from dga_platform.pipeline.notices.journal import append
 from dga_platform.pipeline.stage import DAY
@@ -17,7 +17,6 @@ from dga_platform.warehouse.tables.monitoring import ALARM_CONDITIONS, ALARM_UPD
 from dga_platform.workspace import Workspace
 
 ALARM = ["unit_id", "cause"]
-RAISES = ("opened", "worsened")
 
 
 def of_graph(cause: sa.ColumnElement[str], *, of_batches: bool = False) -> sa.ColumnElement[bool]:

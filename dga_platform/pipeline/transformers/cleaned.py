@@ -13,7 +13,7 @@ from dga_platform.gases import ppm_columns
 from dga_platform.pipeline.corrected import origins, read_corrected, read_corrections, read_events
 from dga_platform.pipeline.inputs.reading_counts import READINGS_PER_CHUNK, chunks_by_readings, count_readings
 from dga_platform.pipeline.progress import progress_of, record_days
-from dga_platform.pipeline.stage import DAY, Metadata, Run, stage
+from dga_platform.pipeline.stage import DAY, UNIT_DAYS_PER_WRITE, Metadata, Run, batched_by, stage
 from dga_platform.pipeline.transformers.lab_samples import screen_lab_samples
 from dga_platform.pipeline.transformers.series_reads import named_units, unit_chunks
 from dga_platform.quality.suites import in_order, worded
@@ -61,8 +61,8 @@ def cleaned_days(run: Run) -> Metadata:
         for in_round in itertools.zip_longest(*stretches):
             parts = list(filter(None, in_round))
             results = run.map(cleaning.clean, (_load(run, warehouse, *part) for part in parts))
-            for part, result in zip(parts, results, strict=True):
-                counts.update(_store(run, part, result))
+            for batch in batched_by(zip(parts, results, strict=True), _rows, UNIT_DAYS_PER_WRITE):
+                counts.update(_store(run, *zip(*batch, strict=True)))
         with warehouse.write() as transaction:
             counts.update(screen_lab_samples(run, transaction))
         record_days(warehouse, run.stage.name, run.stage.graph, run.days, run.change_id, run.after)
@@ -99,13 +99,20 @@ def _stretches(run: Run, unit_ids: list[str], start: pd.Timestamp, readings: int
     return [_Part(unit_ids, first, end - DAY) for first, end in itertools.pairwise([*firsts, run.horizon + DAY])]
 
 
-def _store(run: Run, part: _Part, result: cleaning.Cleaned) -> dict[str, int]:
-    days = run.checked(CLEANED_DAYS, result.days, [NOT_FORESEEN])
-    flags = run.checked(READING_FLAGS, result.flags, [NOT_FORESEEN, HAS_REASON])
-    baselines = run.checked(BASELINE_STARTS, result.starts, [NOT_FORESEEN])
+def _rows(cleaned: tuple[_Part, cleaning.Cleaned]) -> int:
+    """Never 0, since a part with no day left must still be forgotten."""
+    part, result = cleaned
+    return max(len(result.days), len(part.unit_ids))
+
+
+def _store(run: Run, parts: Sequence[_Part], results: Sequence[cleaning.Cleaned]) -> dict[str, int]:
+    days = run.checked(CLEANED_DAYS, (each.days for each in results), [NOT_FORESEEN])
+    flags = run.checked(READING_FLAGS, (each.flags for each in results), [NOT_FORESEEN, HAS_REASON])
+    baselines = run.checked(BASELINE_STARTS, (each.starts for each in results), [NOT_FORESEEN])
     with run.warehouse.write() as transaction:
-        _forget(transaction, part.unit_ids, part.start)
-        transaction.insert(REFERENCE_LEVELS, result.references)
+        for part in parts:
+            _forget(transaction, part.unit_ids, part.start)
+        transaction.insert_all(REFERENCE_LEVELS, (each.references for each in results))
         return {
             "days": transaction.insert_all(CLEANED_DAYS, days),
             "flags": transaction.insert_all(READING_FLAGS, flags),

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -14,7 +15,7 @@ from dga_platform.monitoring.rules import ROUTINE
 from dga_platform.pipeline.progress import PROMPT
 from dga_platform.pipeline.stage import (
     UNIT_DAYS_PER_WRITE,
-    UNITS_PER_DELETE,
+    UNITS_PER_QUERY,
     Metadata,
     Run,
     among,
@@ -46,18 +47,28 @@ from dga_platform.warehouse.tables.monitoring import (
 from dga_platform.warehouse.tables.operations import STAGE_DAYS
 
 TABLES = [DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, ALARM_CONDITIONS, MONITOR_STATES]
+
+
+def _has_no_status(column: Any) -> Any:
+    return column("status").is_null()
+
+
+def _is_above_routine(column: Any) -> Any:
+    return column("status") > ROUTINE
+
+
 RULES = [
     Expect(
         "no fault is named without a status",
         "ExpectColumnValuesToBeNull",
         {"column": "fault"},
-        where=lambda column: column("status").is_null(),
+        where=_has_no_status,
     ),
     Expect(
         "a passed limit is never called no fault",
         "ExpectColumnValuesToNotBeInSet",
         {"column": "fault", "value_set": ["N"]},
-        where=lambda column: column("status") > ROUTINE,
+        where=_is_above_routine,
     ),
     in_order("no later reading is used", "sampled_on", "day"),
     present("every known unit has a verdict, which names its rule", "rule"),
@@ -143,9 +154,7 @@ def _keep_what_was_reported(transaction: Transaction, days: pd.DatetimeIndex, ve
     """For days that had been closed. What the prompt path showed of an open day is in the journal."""
     closed = sa.select(STAGE_DAYS.c.day).where(STAGE_DAYS.c.asset == "diagnoses", among(STAGE_DAYS.c.day, days))
     earlier = sa.select(*DIAGNOSES.c[*KEY, "status", "fault", "reason"]).where(DIAGNOSES.c.day.in_(closed))
-    few = (
-        DIAGNOSES.c.unit_id.in_(set(verdicts.unit_id)) if verdicts.unit_id.nunique() <= UNITS_PER_DELETE else sa.true()
-    )
+    few = DIAGNOSES.c.unit_id.in_(set(verdicts.unit_id)) if verdicts.unit_id.nunique() <= UNITS_PER_QUERY else sa.true()
     reported = transaction.read(earlier.where(few))
     if reported.empty or verdicts.empty:
         return

@@ -23,11 +23,12 @@ from dga_platform.pipeline.transformers.series_reads import load_history
 from dga_platform.quality.suites import present, within
 from dga_platform.series.history import Panel
 from dga_platform.simulation.stretches import calm_stretches
-from dga_platform.units import transformer_of
+from dga_platform.units import transformer_of, with_sisters
 from dga_platform.warehouse.changes import of_monitors_since
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.registry import StoredModel, Trained, load_model
 from dga_platform.warehouse.tables.forecasts import TUNING_RESULTS
+from dga_platform.warehouse.tables.operations import CHANGES
 from dga_platform.warehouse.tables.series import CLEANED_DAYS, SEEN_UNITS
 
 log = logging.getLogger(__name__)
@@ -52,23 +53,36 @@ def load_panel(reader: Reader, unit_ids: Sequence[str], day: pd.Timestamp, lengt
 
 def monitored_units(reader: Reader, first: pd.Timestamp, last: pd.Timestamp) -> list[str]:
     """The units whose monitor sent a reading on any of these days."""
-    days, unit_id = CLEANED_DAYS.c, SEEN_UNITS.c.unit_id
-    sent = sa.exists().where(
-        days.unit_id == unit_id, days.source == "monitor", days.day.between(first.date(), last.date())
-    )
-    return sorted(row.unit_id for row in reader.rows(sa.select(unit_id).where(sent)))
+    unit_id = SEEN_UNITS.c.unit_id
+    return sorted(row.unit_id for row in reader.rows(sa.select(unit_id).where(_has_sent(unit_id, first, last))))
+
+
+def _has_sent(unit_id: sa.Column[str], first: pd.Timestamp, last: pd.Timestamp) -> sa.Exists:
+    days = CLEANED_DAYS.c
+    own = days.unit_id == unit_id, days.source == "monitor", days.day.between(first.date(), last.date())
+    return sa.exists().where(*own)
+
+
+def _drawn(units: Sequence[str], most: int) -> list[str]:
+    """A large fleet is represented by a fixed draw of its transformers."""
+    return sorted(sorted(units, key=lambda name: hashlib.sha256(transformer_of(name).encode()).digest())[:most])
 
 
 def fleet_panel(reader: Reader, through: pd.Timestamp, days: int, most_units: int = MOST_TRAINING_UNITS) -> Panel:
-    """A large fleet is represented by a fixed draw of its transformers."""
     units = monitored_units(reader, through - (days - 1) * DAY, through)
-    drawn = sorted(units, key=lambda name: hashlib.sha256(transformer_of(name).encode()).digest())[:most_units]
-    return load_panel(reader, sorted(drawn), through, days + WINDOW)
+    return load_panel(reader, _drawn(units, most_units), through, days + WINDOW)
+
+
+def _reaches_the_draw(reader: Reader, through: pd.Timestamp, most_units: int) -> sa.ColumnElement[bool]:
+    """Any change but those of a monitored unit that is not drawn. One that has lost its readings may have been."""
+    first, unit_id = through - (TRAINING_DAYS - 1) * DAY, CHANGES.c.unit_id
+    units = monitored_units(reader, first, through)
+    return ~_has_sent(unit_id, first, through) | unit_id.in_(with_sisters(_drawn(units, most_units), units))
 
 
 def fleet_origins(reader: Reader, through: pd.Timestamp) -> Origins:
     """What the fleet models learn from."""
-    return training_origins(fleet_panel(reader, through, TRAINING_DAYS))
+    return training_origins(fleet_panel(reader, through, TRAINING_DAYS, MOST_TRAINING_UNITS))
 
 
 def tuned_sizes(reader: Reader, model: str, through: pd.Timestamp) -> dict[tuple[str, str], Hyperparameters]:
@@ -117,14 +131,19 @@ def load_forecasters(reader: Reader, settings: ForecastSettings, cut_off: pd.Tim
 
 
 def _version(
-    run: Run, name: str, cut_off: pd.Timestamp, settings: Mapping[str, Any], train: Callable[[], Trained]
+    run: Run,
+    name: str,
+    cut_off: pd.Timestamp,
+    settings: Mapping[str, Any],
+    train: Callable[[], Trained],
+    *reach: sa.ColumnElement[bool],
 ) -> StoredModel:
     def check(content: bytes) -> None:
         arrays = json.loads(content) if name == GASSING else storage.arrays(content)
         sizes = {part: np.abs(array).max(initial=0) for part, array in arrays.items()}
         run.gate.require(name, pd.DataFrame({"part": sizes.keys(), "largest": sizes.values()}), WEIGHT_RULES)
 
-    among = [of_monitors_since(cut_off - (TRAINING_DAYS + WINDOW) * DAY)]
+    among = [of_monitors_since(cut_off - (TRAINING_DAYS + WINDOW) * DAY), *reach]
     return run.model(name, cut_off, {"design": DESIGN, **settings}, INPUTS, train, check=check, among=among)
 
 
@@ -136,7 +155,8 @@ def _blend_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
         return Trained(blend.to_bytes(), blend.metrics)
 
     size = blend.lstm_size and blend.lstm_size._asdict()
-    return _version(run, BLEND, cut_off, {"candidates": blend.candidates, "tuned_lstm": size}, train)
+    reach = _reaches_the_draw(run.warehouse, cut_off, MOST_TRAINING_UNITS)
+    return _version(run, BLEND, cut_off, {"candidates": blend.candidates, "tuned_lstm": size}, train, reach)
 
 
 def _gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
@@ -147,7 +167,7 @@ def _gassing_version(run: Run, cut_off: pd.Timestamp) -> StoredModel:
         calibration = calibrate(calm_stretches(panel, CALIBRATION_FAULTS))
         return Trained(json.dumps({"widening": calibration.widening}).encode(), calibration.metrics)
 
-    return _version(run, GASSING, cut_off, {}, train)
+    return _version(run, GASSING, cut_off, {}, train, _reaches_the_draw(run.warehouse, cut_off, MOST_CALIBRATION_UNITS))
 
 
 def _tuned_version(run: Run, cut_off: pd.Timestamp, sizes: dict[tuple[str, str], Hyperparameters]) -> StoredModel:

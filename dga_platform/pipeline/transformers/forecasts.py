@@ -28,6 +28,8 @@ from dga_platform.warehouse.tables.monitoring import DIAGNOSES, GAS_ASSESSMENTS,
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, SEEN_UNITS
 
 UNIT_DAYS_PER_FRAME = 4000
+# A gassing unit takes many times the work of a calm one, so tasks must be small to share out evenly.
+UNITS_PER_TASK = 200
 MOST_SILENT_DAYS = 30
 
 SERIES = [CLEANED_DAYS, IMPUTED_VALUES, BASELINE_STARTS, SEEN_UNITS]
@@ -143,7 +145,7 @@ def _groups(run: Run) -> Iterator[tuple[pd.Timestamp, pd.DatetimeIndex]]:
 def _tasks(run: Run, unit_ids: list[str], days: pd.DatetimeIndex) -> Iterator[_Task]:
     silence = run.settings.forecast.silent_after_days
     first, last = days[0] - (days_needed(silence) - 1) * DAY, days[-1]
-    for chunk in unit_chunks(unit_ids, (last - first).days):
+    for chunk in unit_chunks(unit_ids, (last - first).days, UNITS_PER_TASK):
         history = load_history(run.warehouse, chunk, first, last)
         step = max(UNIT_DAYS_PER_FRAME // len(chunk), 1)
         for start in range(0, len(days), step):

@@ -39,11 +39,12 @@ OUTLOOK_RULES = [*ascending(*NEXT_LIMIT_DAYS), *ascending(*UPPER_LIMIT_DAYS)]
     ],
     writes=[RANKINGS, NEWS],
     redone_by=[VERDICTS],
+    joins_units=True,
 )
 def fleet_status(run: Run) -> Metadata:
     """The fleet in order of attention: act, active gassing, then by risk and criticality, with what changed, what to
     do and when to resample. It waits for no forecast."""
-    count, run.only = 0, None  # one unit's verdict moves the others' ranks
+    count = 0
     for days in run.day_groups(len(seen_units(run.warehouse, run.last))):
         with run.warehouse.snapshot() as reader:
             earlier = _day_before(run, reader, days[0] - DAY)

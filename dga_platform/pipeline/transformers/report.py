@@ -13,9 +13,10 @@ from dga_platform.pipeline.transformers.listings import newest_ranked_day, read_
 from dga_platform.pipeline.transformers.report_reads import read_period, read_series
 from dga_platform.pipeline.transformers.series_reads import unit_chunks
 from dga_platform.pipeline.transformers.story_reads import read_fleet, read_open_alarms, read_records
+from dga_platform.process import shared_map
 from dga_platform.report.content import RAW_DAYS, SUMMARY_DAYS, TREND_DAYS, Edition, Plan
-from dga_platform.report.folder import Page, write_folder
-from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, report_pages
+from dga_platform.report.folder import Page, Staging, write_folder
+from dga_platform.report.pages import FLEET_PAGE, UNIT_FOLDER, Chunk, fleet_pages, unit_pages
 from dga_platform.warehouse import state
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.equipment import OIL_CONDITION, OIL_RESULTS
@@ -99,24 +100,38 @@ def write_report(
         if day and fleet.empty:
             raise UserError(f"no unit was ranked on {day:%F}: see `dga run --from {day:%F} --to {day:%F}`")
         first = since or edition.day - (SUMMARY_DAYS - 1) * DAY
-        write_folder(
-            folder, _pages(reader, workspace, edition, fleet, first, is_past=edition.day < newest), UNIT_FOLDER
-        )
+        pages = _pages(reader, workspace, folder, edition, fleet, first, is_past=edition.day < newest)
+        write_folder(folder, pages, UNIT_FOLDER)
     return folder / FLEET_PAGE
 
 
 def _pages(
-    reader: Reader, workspace: Workspace, edition: Edition, fleet: pd.DataFrame, first: pd.Timestamp, *, is_past: bool
+    reader: Reader,
+    workspace: Workspace,
+    folder: Path,
+    edition: Edition,
+    fleet: pd.DataFrame,
+    first: pd.Timestamp,
+    *,
+    is_past: bool,
 ) -> Iterator[Page]:
-    day, ahead_days = edition.day, workspace.settings.sampling.ahead_days
+    day, staging = edition.day, Staging(folder)
+    alarms = read_open_alarms(reader, day, is_past=is_past)
     chunks = (
-        (
-            unit_ids,
+        Chunk(
+            edition,
+            fleet[fleet.unit_id.isin(unit_ids)],
+            alarms[alarms.unit_id.isin(unit_ids)],
             read_records(reader, workspace, unit_ids, day, is_past=is_past, through=day),
             read_series(reader, workspace, edition, unit_ids),
+            staging,
         )
         for unit_ids in unit_chunks(fleet.unit_id, edition.trend_days + RAW_ROWS_PER_DAY * edition.raw_days)
     )
+    listed = []
+    for pages, units in shared_map(unit_pages, chunks):
+        yield from pages
+        listed += units
+    ahead_days = workspace.settings.sampling.ahead_days
     plan = Plan(read_plan(reader, workspace), workspace.today(), ahead_days) if edition.has_plan_page else None
-    period = read_period(reader, workspace, first, day, is_past=is_past)
-    return report_pages(edition, fleet, read_open_alarms(reader, day, is_past=is_past), chunks, plan, period)
+    yield from fleet_pages(edition, listed, plan, read_period(reader, workspace, first, day, is_past=is_past))

@@ -6,15 +6,16 @@ import pandas as pd
 import sqlalchemy as sa
 
 from dga_platform.gases import ppm_columns
+from dga_platform.monitoring.journal import ANSWERS, RAISES
 from dga_platform.monitoring.rules import ACT
 from dga_platform.pipeline.corrected import origins, read_corrected, read_corrections
 from dga_platform.pipeline.progress import finished_days, judged_days
 from dga_platform.pipeline.stage import DAY
 from dga_platform.pipeline.transformers.alarm_journal import of_graph
+from dga_platform.pipeline.transformers.monitor_days import VERSION_COLUMNS, monitor_days
 from dga_platform.pipeline.transformers.series_reads import rows_of
 from dga_platform.pipeline.transformers.story_reads import read_events, read_journal, same
 from dga_platform.report.content import Edition, Period, UnitSeries
-from dga_platform.report.timeline import ANSWERS, RAISES
 from dga_platform.series.faulty import EARLIEST_CLOCK
 from dga_platform.warehouse.database import Reader
 from dga_platform.warehouse.tables.forecasts import FORECASTS
@@ -30,20 +31,19 @@ def read_series(reader: Reader, workspace: Workspace, edition: Edition, unit_ids
     day, today = edition.day, edition.day.date()
     first = day - edition.trend_days * DAY
 
-    def by_day(query: sa.Select, *then_by: str) -> pd.DataFrame:
-        rows = reader.read(query)
+    def by_day(rows: pd.DataFrame, *then_by: str) -> pd.DataFrame:
         return rows.assign(ago=(rows.day - day) / DAY).sort_values(["ago", *then_by])
 
     def by_time(rows: pd.DataFrame, *then_by: str) -> pd.DataFrame:
         local = rows.sampled_at.dt.tz_localize("UTC").dt.tz_convert(workspace.zone).dt.tz_localize(None)
         return rows.assign(ago=(local - day) / DAY).sort_values(["ago", *then_by])
 
-    def cleaned(source: str, since: pd.Timestamp) -> pd.DataFrame:
-        version = CLEANED_DAYS.c
-        held = (version.known_on <= today) & (version.superseded_on.is_(None) | (version.superseded_on > today))
-        days = rows_of(CLEANED_DAYS, unit_ids, since, day, "unit_id", "day", *ppm_columns())
-        return by_day(days.where(version.source == source, version.trusted > 0, held))
+    def as_known(versions: pd.DataFrame) -> pd.DataFrame:
+        held = (versions.known_on <= day) & ~(versions.superseded_on <= day) & (versions.trusted > 0)
+        return by_day(versions.loc[held, ["unit_id", "day", *ppm_columns()]])
 
+    values = [*ppm_columns(), "trusted"]
+    lab = rows_of(CLEANED_DAYS, unit_ids, EARLIEST_CLOCK, day, *VERSION_COLUMNS, *values)
     reading, flag, fill, forecast = READINGS.c, READING_FLAGS.c, IMPUTED_VALUES.c, FORECASTS.c
     end = workspace.start_of(day + DAY)
     corrections = read_corrections(reader)
@@ -76,13 +76,13 @@ def read_series(reader: Reader, workspace: Workspace, edition: Edition, unit_ids
     is_open = day not in finished_days(reader, "diagnoses", "transformers").index
     issued_on = (day - DAY if is_open else day).date()
     return UnitSeries(
-        monitor=cleaned("monitor", first),
-        lab=cleaned("lab", EARLIEST_CLOCK),
+        monitor=as_known(monitor_days(reader, unit_ids, first, day, values)),
+        lab=as_known(reader.read(lab.where(CLEANED_DAYS.c.source == "lab"))),
         measured=measured,
         raw=by_time(corrections.renamed(reader.read(raw))),
         excluded=by_time(reader.read(excluded), "flag", "gases"),
-        imputed=by_day(imputed.where(fill.settled_on <= today), "gas"),
-        forecast=by_day(fan.where(forecast.issued_on == issued_on, forecast.unit_id.in_(unit_ids)), "gas"),
+        imputed=by_day(reader.read(imputed.where(fill.settled_on <= today)), "gas"),
+        forecast=by_day(reader.read(fan.where(forecast.issued_on == issued_on, forecast.unit_id.in_(unit_ids))), "gas"),
     )
 
 

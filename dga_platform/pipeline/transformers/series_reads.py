@@ -41,9 +41,9 @@ def newest_day_with_readings(workspace: Workspace) -> pd.Timestamp | None:
     return workspace.day_of(found).max() if found.notna().any() else None
 
 
-def unit_chunks(unit_ids: Iterable[str], days: int) -> Iterator[list[str]]:
+def unit_chunks(unit_ids: Iterable[str], days: int, most: int = MOST_UNITS_PER_CHUNK) -> Iterator[list[str]]:
     """Chunks small enough to hold `days` days of history in memory, with sister phases together."""
-    size = min(UNIT_DAYS_PER_CHUNK // max(days, 1), MOST_UNITS_PER_CHUNK)
+    size = min(UNIT_DAYS_PER_CHUNK // max(days, 1), most)
     chunk: list[str] = []
     for _, sisters in itertools.groupby(sorted(unit_ids, key=lambda name: name.split("/")), transformer_of):
         chunk += sisters

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from dga_platform.monitoring.journal import ACKNOWLEDGED, ANSWERS, RAISES, SHELVED
 from dga_platform.monitoring.service import with_transformers_events
 from dga_platform.pipeline.corrected import read_corrections
 from dga_platform.pipeline.transformers.alarm_journal import of_graph
@@ -14,7 +15,7 @@ from dga_platform.pipeline.transformers.sample_reads import read_bottles, read_c
 from dga_platform.pipeline.transformers.unit_registry import registry_entries
 from dga_platform.report.content import UnitRecords
 from dga_platform.report.story import Story, stories
-from dga_platform.report.timeline import ALARM_EVENTS, ANSWERS, RAISES
+from dga_platform.report.timeline import ALARM_EVENTS
 from dga_platform.report.values import Row, by_unit, records
 from dga_platform.units import transformer_of
 from dga_platform.warehouse.database import Reader
@@ -34,7 +35,6 @@ from dga_platform.warehouse.tables.monitoring import (
 from dga_platform.warehouse.tables.series import BASELINE_STARTS
 from dga_platform.workspace import Workspace
 
-DAY = pd.Timedelta(days=1)
 PROVENANCE = ["import_id", "row_id", "inherited"]
 
 
@@ -97,9 +97,7 @@ def _as_they_stood(reader: Reader, alarms: pd.DataFrame, day: pd.Timestamp) -> p
     stood = (
         alarms[episode].merge(reader.read(updates).drop_duplicates(episode, keep="last")).merge(last_said, how="left")
     )
-    stands = (
-        stood.state.isin(["acknowledged", "shelved"]) & (stood.day >= stood.opened_on) & ~(stood.shelved_until < day)
-    )
+    stands = stood.state.isin([ACKNOWLEDGED, SHELVED]) & (stood.day >= stood.opened_on) & ~(stood.shelved_until < day)
     return stood.assign(state=stood.state.where(stands, "new"))[alarms.columns]
 
 

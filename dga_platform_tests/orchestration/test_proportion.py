@@ -17,6 +17,7 @@ from dga_platform.pipeline.plan import Span
 from dga_platform.pipeline.repair import repair
 from dga_platform.pipeline.transformers import cleaned, forecast_models, monitor_days
 from dga_platform.series import cleaning
+from dga_platform.warehouse.database import Transaction
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, lab, load, monitor, ramp, results, rows, stepped
 from dga_platform_tests.running import dga, run_stages, watch
 
@@ -94,6 +95,15 @@ def test_late_readings_retrain_a_forecaster_only_if_it_learns_from_their_unit(ma
         load(workspace, "readings", monitor(unit_id, 2, LAST - 100 * DAY, per_day=2, h2=17))
         run_stages(workspace, LAST, until="forecast_models")
         assert bool(trained) == is_retrained
+
+
+def test_a_file_with_one_old_reading_does_not_read_the_history_between(any_workspace, monkeypatch):
+    history, read, sizes = monitor("a", 200), Transaction.read, []
+    load(any_workspace, "readings", history)
+    reset, corrected = history.head(1).assign(sampled_at=pd.Timestamp("1970-01-01")), history.tail(1).assign(h2_ppm=17)
+    monkeypatch.setattr(Transaction, "read", lambda *asked: sizes.append(len(found := read(*asked))) or found)
+    counts = load(any_workspace, "readings", reset, history.iloc[-3:-2], corrected).counts
+    assert (counts["added"], counts["known"], counts["corrected"]) == (1, 1, 1) and max(sizes) <= 30
 
 
 def test_a_long_gap_is_history(workspace):

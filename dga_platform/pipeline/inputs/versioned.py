@@ -16,6 +16,8 @@ from dga_platform.warehouse.tables.intake import IMPORT_REPEATS, SUPERSEDED
 NAMES_PER_QUERY = 200
 ROWS_PER_STATEMENT = 5_000
 ROWS_PER_UNDO = 200_000
+# Rows are looked up by their span of time, unless that holds so many times as many, as after one stamped 1970.
+SPARE_READING = 10
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,15 @@ class Versioned:
     def stored(self, transaction: Transaction, rows: pd.DataFrame, table: sa.Table | None = None) -> pd.DataFrame:
         """The stored rows with the same name and time as any of `rows`."""
         table = self.table if table is None else table
-        places = rows[self._place]
+        places = rows[self._place].drop_duplicates()
         found = [transaction.read(sa.select(table).where(sa.false()))]
         for _, group in places.groupby(pd.factorize(places.iloc[:, 0])[0] // NAMES_PER_QUERY):
-            near = transaction.read(sa.select(table).where(*self._near(table, group)))
-            found += [near.merge(group.drop_duplicates())] if len(near) else []
+            most = SPARE_READING * len(group)
+            near = transaction.read(sa.select(table).where(*self._near(table, group)).limit(most))
+            if len(near) == most:
+                found += map(transaction.read, self._one_by_one(table, group))
+            elif len(near):
+                found.append(near.merge(group))
         return pd.concat(found, ignore_index=True)
 
     def store(
@@ -88,6 +94,14 @@ class Versioned:
         sizes = transaction.read(sa.select(name, sa.func.count().label("size")).group_by(name).order_by(name))
         for _, group in sizes.groupby([sizes["size"].cumsum() // ROWS_PER_UNDO, sizes.index // ROWS_PER_STATEMENT]):
             yield transaction.read(sa.select(own).where(name.in_(group.iloc[:, 0].tolist())))
+
+    def _one_by_one(self, table: sa.Table, places: pd.DataFrame) -> Iterator[sa.Select]:
+        keys = [table.c[name] for name in self._place]
+        places = places.assign(**{key.name: places[key.name].dt.date for key in keys if isinstance(key.type, sa.Date)})
+        for start in range(0, len(places), ROWS_PER_STATEMENT):
+            part = list(places.iloc[start : start + ROWS_PER_STATEMENT].itertuples(index=False))
+            asked = sa.values(*(sa.column(key.name, key.type) for key in keys), name="asked").data(part).cte()
+            yield sa.select(table).where(sa.tuple_(*keys).in_(sa.select(asked)))
 
     def _near(self, table: sa.Table, rows: pd.DataFrame) -> list[sa.ColumnElement[bool]]:
         name, *times = (table.c[key] for key in self._place)

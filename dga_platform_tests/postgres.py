@@ -5,8 +5,9 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psycopg2
@@ -60,3 +61,25 @@ class Cluster:
         subprocess.run(
             [binaries() / program, *arguments], cwd=self.folder, user=self.owner, check=True, stdout=subprocess.DEVNULL
         )
+
+
+@contextmanager
+def pgbouncer(cluster, pooling, program):
+    """The URL of a new database behind it."""
+    port, database = free_port(), cluster.new_database().rpartition("/")[2]
+    (cluster.folder / "users.txt").write_text('"dga" ""')
+    (cluster.folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={cluster.port}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        f"auth_type = trust\nauth_file = users.txt\npool_mode = {pooling}\n"
+    )
+    url = f"postgresql://dga@127.0.0.1:{port}/{database}"
+    with subprocess.Popen([program, "pgbouncer.ini"], cwd=cluster.folder, user=cluster.owner) as process:
+        try:
+            while process.poll() is None:
+                with suppress(psycopg2.OperationalError), closing(psycopg2.connect(url)):
+                    break
+                time.sleep(0.05)
+            yield url
+        finally:
+            process.kill()

@@ -1,7 +1,11 @@
 """Ways for tests to run the product."""
 
+import os
+import shutil
+
 import dagster as dg
 import pandas as pd
+import pytest
 from click.testing import CliRunner
 
 from dga_platform.cli.main import dga as dga_group
@@ -32,3 +36,11 @@ def watch():
     """One tick of the sensor that looks for problems and sends what is waiting."""
     with dg.DagsterInstance.ephemeral() as instance:
         return definitions().resolve_sensor_def("freshness_watch")(dg.build_sensor_context(instance))
+
+
+def installed(*names):
+    """The first of these programs. Without any the test is skipped, but not in CI."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found and not os.environ.get("CI"):
+        pytest.skip(f"{names[0]} is not installed")
+    return found

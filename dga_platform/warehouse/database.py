@@ -92,9 +92,11 @@ class Warehouse:
     def exclusive(self, name: str) -> Iterator[None]:
         """Wait for a lock shared by every user of this warehouse. It dies with its process."""
         if self.is_postgresql:
-            with self.engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+            # A transaction's lock, since a pooler may hand a session's to its next client.
+            with self.engine.execution_options(isolation_level="READ COMMITTED").connect() as connection:
                 connection.detach()  # closed afterwards rather than pooled, which releases the lock
-                connection.execute(sa.select(sa.func.pg_advisory_lock(_lock_key(name))))
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+                Transaction(connection).lock(name)
                 yield
         else:
             with FileLock(self._lock_file(name)):

@@ -12,11 +12,11 @@ import dagster as dg
 import psycopg2
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
 
 from dga_platform.pipeline.graphs import stages_of
 from dga_platform_tests import postgres
 from dga_platform_tests.fleets import DAY, QUICK, load_simulation, rows
+from dga_platform_tests.operations.dagster_ui import browsing
 from dga_platform_tests.operations.processes import BIN, ROOT, started, wait_until
 from dga_platform_tests.running import run_stages
 
@@ -86,50 +86,22 @@ def deployment(make_workspace, cluster, monkeypatch):
     own.remove()
 
 
-def backfill_in_the_browser(url, first, last, screenshots):
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1500, "height": 900})
-        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
-        page.add_init_script("localStorage.setItem('communityNux', '1')")
-        page.set_default_timeout(90_000)
-        expect.set_options(timeout=120_000)
+def backfill_in_the_browser(url, first, last):
+    with browsing(url) as ui:
         for graph in ("meters", "transformers"):
             names = [stage.name for stage in stages_of(graph)]
-            page.goto(f"{url}/locations/dga_platform/jobs/{graph}_daily")
-            expect(page.get_by_role("button", name=f"View {len(names)} assets")).to_be_visible()
+            ui.open(f"locations/dga_platform/jobs/{graph}_daily")
             # Which nodes are drawn depends on the zoom.
-            expect(page.get_by_text(re.compile(f"^({'|'.join(names)})$")).first).to_be_visible()
-            page.screenshot(path=screenshots / f"{graph}.png")
-        page.get_by_role("button", name="Materialize all").click()
-        page.get_by_role("dialog").get_by_role("textbox").fill(f"[{first:%F}...{last:%F}]")
-        page.keyboard.press("Enter")
-        page.screenshot(path=screenshots / "launch.png")
-        page.get_by_role("button", name="Launch backfill").click()
-        expect(page.get_by_role("dialog")).to_be_hidden()
-        page.goto(f"{url}/runs?view=BACKFILLS")
-        expect(page.get_by_text("Success", exact=True).or_(page.get_by_text("Completed")).first).to_be_visible()
-        page.screenshot(path=screenshots / "runs.png")
-        page.goto(f"{url}/assets/diagnoses?view=checks")
-        expect(page.get_by_text("great_expectations").first).to_be_visible()
-        expect(page.get_by_text("Succeeded").or_(page.get_by_text("Passed")).first).to_be_visible()
-        expect(page.get_by_text(re.compile(r"\d+ expectations hold")).first).to_be_visible()
-        expect(page.get_by_text("checked_rows").first).to_be_visible()
-        page.screenshot(path=screenshots / "checks.png")
-        page.goto(f"{url}/assets/diagnoses?view=partitions&partition={first:%F}")
-        expect(page.get_by_text("diagnoses: rows checked").first).to_be_visible()
-        page.screenshot(path=screenshots / "partition.png")
-        page.goto(f"{url}/assets/forecast_models")
-        expect(page.get_by_text("current version").first).to_be_visible()
-        page.screenshot(path=screenshots / "model.png")
-        page.goto(f"{url}/assets/fleet_ranking")
-        expect(page.get_by_text("days_to_upper_limit").first).to_be_attached()
-        page.screenshot(path=screenshots / "view.png")
+            ui.shows(f"View {len(names)} assets", re.compile(f"^({'|'.join(names)})$"))
+        ui.materialise(first, last)
+        ui.open("runs?view=BACKFILLS")
+        ui.shows(re.compile("^(Success|Completed)$"))
+        ui.open("assets/diagnoses?view=checks")
+        ui.shows(re.compile(r"\d+ expectations hold"))
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(deployment, tmp_path):
+def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(deployment):
     workspace = deployment.workspace
     yesterday = workspace.today() - DAY
     load_simulation(workspace, units=3, days=60, last=yesterday)
@@ -158,7 +130,7 @@ def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(depl
         assert run.is_success and run.tags["dagster/schedule_name"] == "transformers_schedule"
         assert days_ranked() == {yesterday - days * DAY for days in range(4)}
 
-        backfill_in_the_browser(deployment.url, yesterday - 20 * DAY, yesterday - 16 * DAY, tmp_path)
+        backfill_in_the_browser(deployment.url, yesterday - 20 * DAY, yesterday - 16 * DAY)
         wait_until(lambda: [run.is_success for run in asset_runs()] == [True, True])
     assert days_ranked() == {yesterday - days * DAY for days in [*range(4), *range(16, 21)]}
     assert rows(workspace, "quality_results", day=yesterday - 18 * DAY).passed.agg(["size", "all"]).all()

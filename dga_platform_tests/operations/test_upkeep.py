@@ -3,6 +3,7 @@
 import os
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import dagster as dg
 import pandas as pd
@@ -18,7 +19,7 @@ from dga_platform.workspace import Workspace
 from dga_platform_tests import postgres
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, lab, load, load_simulation, results, rows
 from dga_platform_tests.operations.processes import BIN, ROOT, finished
-from dga_platform_tests.running import dga, run_stages
+from dga_platform_tests.running import dga, installed, run_stages
 
 
 @pytest.fixture
@@ -144,12 +145,22 @@ def test_a_urls_options_hold_and_its_password_is_never_shown(make_workspace, clu
     assert "hunter2" not in str(refusal.value) and (tmp_path / "backup").stat().st_mode & 0o77 == 0
 
 
+@pytest.mark.parametrize("pooling", ["session", "transaction"])
+def test_behind_pgbouncer_days_run_and_runs_take_turns(make_workspace, cluster, pooling):
+    with postgres.pgbouncer(cluster, pooling, installed("pgbouncer", "/usr/sbin/pgbouncer")) as url:
+        workspace = make_workspace(QUICK, url)
+        load(workspace, "readings", lab("a", [400, 3], c2h2=[0, 50]))
+        run_stages(workspace, LAST, until="fleet_status")
+        assert rows(workspace, "fleet_status").status.tolist() == [3]
+        for _ in range(2):
+            with workspace.warehouse.exclusive("run"):
+                assert workspace.warehouse.is_held("run")
+            assert not workspace.warehouse.is_held("run")
+
+
 def test_a_newer_clients_backup_restores_to_an_older_server(make_workspace, cluster, tmp_path, monkeypatch):
-    """The stand-in adds the line that pg_restore has begun its scripts with since version 17."""
-    newer, real = tmp_path / "pg_restore", postgres.binaries() / "pg_restore"
-    newer.write_text(f"""#!/bin/sh\n{real} "$@" && sed -i '5i SET transaction_timeout = 0;' "${{3#*=}}"\n""")
-    newer.chmod(0o700)
-    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), str(postgres.binaries()), os.environ["PATH"]]))
+    newer = Path(installed(ROOT / ".venv-postgresql-17/bin/pg_restore")).parent
+    monkeypatch.setenv("PATH", f"{newer}{os.pathsep}{os.environ['PATH']}")
     load(make_workspace(url=cluster.new_database()), "readings", lab("a", [1]))
     dga("db", "backup", tmp_path / "backup")
     restored = make_workspace(url=cluster.new_database())

@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
@@ -8,7 +5,7 @@ from playwright.sync_api import sync_playwright
 from dga_platform.workspace import Workspace
 from dga_platform_tests.report.browsers import Chromium, Firefox
 from dga_platform_tests.report.fleet import ARCING, COMMENT, DAY, SETTINGS, import_fleet, import_lab_fleet
-from dga_platform_tests.running import dga, run_stages
+from dga_platform_tests.running import dga, installed, run_stages
 
 
 @pytest.fixture(scope="package")
@@ -47,13 +44,6 @@ def in_lab_fleet(lab_fleet, monkeypatch):
     """Points `dga` at it."""
     monkeypatch.setenv("DGA_HOME", str(lab_fleet.home))
     return lab_fleet
-
-
-def installed(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if not found and not os.environ.get("CI"):
-        pytest.skip(f"{names[0]} is not installed")
-    return found
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import re
 import subprocess
 
 from dga_platform.report.pages import unit_file
-from dga_platform_tests.report.conftest import installed
 from dga_platform_tests.report.fleet import ARCING, OLD
+from dga_platform_tests.running import installed
 
 A4_WIDTH_POINTS, MARGIN_POINTS = 595, 25
 LISTED = "[...document.querySelectorAll('#fleet tbody a')].map((link) => link.textContent)"

@@ -14,13 +14,14 @@ from dga_platform.process import in_helper
 
 @dataclass(frozen=True)
 class Expect:
-    """One of Great Expectations' own, by name, since importing them takes seconds. `where` is a named function that is
-    given its `Column`, and returns the condition on the rows to check."""
+    """One of Great Expectations' own, by name, since importing them takes seconds."""
 
     name: str
     kind: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
-    where: Callable[[Any], Any] | None = None
+    # To check only the rows in which a column is empty, or above a value.
+    where_empty: str | None = None
+    where_above: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True)

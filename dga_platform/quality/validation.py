@@ -33,7 +33,12 @@ def validate(frame: pd.DataFrame, suite: Sequence[Expect]) -> dict[str, np.ndarr
 
 
 def _expectation(check: Expect) -> Any:
-    condition = {"row_condition": check.where(Column)} if check.where else {}
+    condition = {}
+    if check.where_empty:
+        condition["row_condition"] = Column(check.where_empty).is_null()
+    elif check.where_above:
+        column, value = check.where_above
+        condition["row_condition"] = Column(column) > value
     return getattr(gx.expectations, check.kind)(description=check.name, **check.arguments, **condition)
 
 

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Collection, Iterator
-from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -47,28 +46,18 @@ from dga_platform.warehouse.tables.monitoring import (
 from dga_platform.warehouse.tables.operations import STAGE_DAYS
 
 TABLES = [DIAGNOSES, GAS_ASSESSMENTS, METHOD_VERDICTS, ALARM_CONDITIONS, MONITOR_STATES]
-
-
-def _has_no_status(column: Any) -> Any:
-    return column("status").is_null()
-
-
-def _is_above_routine(column: Any) -> Any:
-    return column("status") > ROUTINE
-
-
 RULES = [
     Expect(
         "no fault is named without a status",
         "ExpectColumnValuesToBeNull",
         {"column": "fault"},
-        where=_has_no_status,
+        where_empty="status",
     ),
     Expect(
         "a passed limit is never called no fault",
         "ExpectColumnValuesToNotBeInSet",
         {"column": "fault", "value_set": ["N"]},
-        where=_is_above_routine,
+        where_above=("status", ROUTINE),
     ),
     in_order("no later reading is used", "sampled_on", "day"),
     present("every known unit has a verdict, which names its rule", "rule"),

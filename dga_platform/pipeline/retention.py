@@ -11,7 +11,7 @@ from dga_platform.pipeline.stage import DAY, Stage
 from dga_platform.warehouse import state
 from dga_platform.warehouse.changes import forget_repeats
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.forecasts import FORECASTS, SELECTED_FEATURES
+from dga_platform.warehouse.tables.forecasts import SELECTED_FEATURES, STORED_FORECASTS
 from dga_platform.warehouse.tables.journal import NEWS
 from dga_platform.warehouse.tables.meter_lives import (
     METER_EXPECTED_FAILURES,
@@ -25,7 +25,7 @@ from dga_platform.warehouse.tables.operations import QUALITY_RESULTS, STAGE_DAYS
 from dga_platform.workspace import KEPT_DAYS, Workspace
 
 PRUNED = [
-    FORECASTS.c.issued_on,
+    STORED_FORECASTS.c.issued_on,
     SELECTED_FEATURES.c.day,
     GAS_ASSESSMENTS.c.day,
     RANKINGS.c.day,

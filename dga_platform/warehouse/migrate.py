@@ -17,9 +17,14 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 READER_ROLE = "dga_reader"
-# Views write HOURS_BEFORE(instant, 36), which has no common spelling.
-_HOURS_BEFORE = re.compile(r"HOURS_BEFORE\(([\w.]+), (\d+)\)")
-_HOURS_BEFORE_IN = {"sqlite": r"DATETIME(\1, '-\2 hours')", "postgresql": r"(\1 - INTERVAL '\2 hours')"}
+# Views write HOURS_BEFORE(instant, 36) and DAYS_AFTER(day, days), which have no common spelling.
+_SPELLINGS = {
+    r"HOURS_BEFORE\(([\w.]+), (\d+)\)": {
+        "sqlite": r"DATETIME(\1, '-\2 hours')",
+        "postgresql": r"(\1 - INTERVAL '\2 hours')",
+    },
+    r"DAYS_AFTER\(([\w.]+), ([\w.]+)\)": {"sqlite": r"DATE(\1, \2 || ' days')", "postgresql": r"(\1 + \2)"},
+}
 
 
 def ensure_current(warehouse: Warehouse) -> None:
@@ -101,7 +106,9 @@ def _drop_views(transaction: Transaction) -> None:
 def _create_views(transaction: Transaction) -> None:
     connection = transaction.connection
     for view in catalog.views():
-        query = _HOURS_BEFORE.sub(_HOURS_BEFORE_IN[connection.dialect.name], catalog.definition(view))
+        query = catalog.definition(view)
+        for written, spellings in _SPELLINGS.items():
+            query = re.sub(written, spellings[connection.dialect.name], query)
         connection.exec_driver_sql(f"CREATE VIEW {view.name} AS\n{query}", execution_options={"no_parameters": True})
 
 

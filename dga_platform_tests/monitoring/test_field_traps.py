@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dga_platform.gases import ppm_columns
-from dga_platform.warehouse.tables.forecasts import FORECASTS
+from dga_platform.warehouse.tables.forecasts import STORED_FORECASTS
 from dga_platform.warehouse.tables.intake import READINGS
 from dga_platform.warehouse.tables.series import IMPUTED_VALUES
 from dga_platform.workspace import Workspace
@@ -263,7 +263,7 @@ def test_a_units_own_limit_holds(fleet):
 def test_forecasts_and_imputed_values_change_no_status(fleet):
     before = rows(fleet, "diagnoses", day=LAST)
     with fleet.warehouse.write() as transaction:
-        assert transaction.delete(FORECASTS) > 0
+        assert transaction.delete(STORED_FORECASTS) > 0
         assert transaction.execute(IMPUTED_VALUES.update().values(ppm=9999, settled_on=FIRST.date())).rowcount > 0
     run_stages(fleet, LAST, until="diagnoses")
     pd.testing.assert_frame_equal(rows(fleet, "diagnoses", day=LAST), before)

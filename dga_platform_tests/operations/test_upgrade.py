@@ -23,6 +23,7 @@ RENAMED = {"fleet_ranking": "rankings"}
 USERS_VIEWS = [
     "CREATE VIEW my_worst AS SELECT unit_id, days_to_limit FROM fleet_ranking WHERE reason LIKE '%ppm%'",
     'CREATE VIEW "My list" AS SELECT my_worst.* FROM my_worst JOIN fleet_status USING (unit_id)',
+    "CREATE VIEW my_week AS SELECT * FROM forecasts WHERE horizon_days = 7",
 ]
 
 
@@ -68,7 +69,7 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
     release("alarms", "ack", "arcing", "-m", "sample ordered")
     assert [each["unit_id"] for each in webhook.messages] == ["told"]
     with sa.create_engine(workspace.url, poolclass=sa.NullPool).begin() as connection:
-        grants = ['GRANT SELECT ON "My list", fleet_status TO PUBLIC'] if database_url else []
+        grants = ['GRANT SELECT ON "My list", fleet_status, forecasts TO PUBLIC'] if database_url else []
         for statement in USERS_VIEWS + grants:
             connection.execute(sa.text(statement))
     before = contents(workspace.url)
@@ -76,6 +77,8 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
 
     dga("db", "upgrade")
     after = contents(workspace.url, "alarm_actions")
+    after["forecasts"] = rows(workspace, "forecasts")
+    before["forecasts"] = before["forecasts"].astype(after["forecasts"].dtypes.drop("is_gassing"))
     for name, stored in before.items():
         kept = after[RENAMED.get(name, name)][stored.columns]
         assert sorted(map(repr, kept.itertuples(index=False))) == sorted(map(repr, stored.itertuples(index=False))), (
@@ -95,7 +98,8 @@ def test_a_released_workspace_upgrades_whole_and_runs_on(release, make_workspace
     ) == {LAST}
     assert status.act_since["arcing"] == LAST - 5 * DAY
     assert ("old arc", 0) in workspace.warehouse.rows(sa.text('SELECT * FROM "My list"'))
-    for name in ('"My list"', "fleet_status") if database_url else ():
+    assert workspace.warehouse.rows(sa.text("SELECT target_day FROM my_week"))
+    for name in ('"My list"', "fleet_status", "forecasts") if database_url else ():
         assert workspace.warehouse.scalar(sa.select(sa.func.has_table_privilege("public", name, "SELECT")))
     alarm = rows(workspace, "alarms", unit_id="arcing").iloc[0]
     assert (alarm.opened_on, alarm.state, alarm.comment) == (LAST - 5 * DAY, "acknowledged", "sample ordered")

@@ -17,6 +17,7 @@ from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.plan import Span
 from dga_platform.pipeline.stage import Run
 from dga_platform.pipeline.transformers import diagnoses, imputed
+from dga_platform.quality.suites import failing_rows
 from dga_platform.series import cleaning
 from dga_platform.warehouse.tables.series import IMPUTED_VALUES
 from dga_platform_tests.fleets import DAY, LAST, QUICK, load, monitor, rows, scaled, stepped
@@ -173,6 +174,15 @@ def test_a_bad_day_breaks_the_gate_inside_a_range_as_it_does_alone_and_twins_are
     with pytest.raises(BrokenStage, match="12 of 12 rows failed on 2024-06-14"):
         Gate("stage", days).check(IMPUTED_VALUES, frame.assign(ppm=frame.ppm.mask(frame.day == days[3], -1)))
     assert len(Gate("stage", days).check(IMPUTED_VALUES, pd.concat([frame, frame.head(1)]))) == len(frame) - 1
+
+
+def test_a_rule_on_some_rows_judges_those_alone():
+    verdicts = pd.DataFrame({"status": [None, None, 1, 2, 2], "fault": [None, "T1", "N", "N", "T1"]})
+    found = failing_rows(verdicts, [rule for rule in diagnoses.RULES if rule.where_empty or rule.where_above])
+    assert {name: list(at) for name, at in found.items()} == {
+        "no fault is named without a status": [1],
+        "a passed limit is never called no fault": [3],
+    }
 
 
 def test_a_unit_that_the_assessment_loses_is_listed_as_withheld(workspace, monkeypatch):

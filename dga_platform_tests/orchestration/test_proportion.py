@@ -6,6 +6,7 @@ from datetime import timedelta
 import dagster as dg
 import pandas as pd
 import pytest
+import sqlalchemy as sa
 
 from dga_platform.forecasting.blend import Blend
 from dga_platform.orchestration import repairs, upkeep
@@ -18,6 +19,7 @@ from dga_platform.pipeline.repair import repair
 from dga_platform.pipeline.transformers import cleaned, forecast_models, monitor_days
 from dga_platform.series import cleaning
 from dga_platform.warehouse.database import Transaction
+from dga_platform.warehouse.tables.forecasts import STORED_FORECASTS
 from dga_platform_tests.fleets import DAY, LAST, QUICK, assert_same, lab, load, monitor, ramp, results, rows, stepped
 from dga_platform_tests.running import dga, run_stages, watch
 
@@ -202,6 +204,20 @@ def test_upkeep_bounds_derived_tables_and_dagsters_storage_and_nothing_else(make
     load(workspace, "readings", lab("a", [60], c2h2=40))
     repaired(workspace)
     assert set(rows(workspace, "forecasts").issued_on) == set(rows(workspace, "fleet_ranking").day) == {LAST}
+
+
+def test_a_forecast_is_stored_in_under_80_bytes(backfilled):
+    def used_bytes():
+        pages, free, size = (
+            backfilled.warehouse.scalar(sa.text(f"PRAGMA {name}"))
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        return (pages - free) * size
+
+    before = used_bytes()
+    with backfilled.warehouse.write() as transaction:
+        count = transaction.delete(STORED_FORECASTS)
+    assert count > 1000 and 0 < (before - used_bytes()) / count < 80
 
 
 def test_an_ordinary_day_reads_the_cleaned_days_once(backfilled, monkeypatch):

@@ -23,7 +23,15 @@ from dga_platform.quality.suites import Check, RowTest, ascending
 from dga_platform.series.history import History, Panel
 from dga_platform.warehouse.changes import VERDICTS
 from dga_platform.warehouse.database import Reader
-from dga_platform.warehouse.tables.forecasts import FORECASTS, SELECTED_FEATURES, TUNING_RESULTS
+from dga_platform.warehouse.tables.forecasts import (
+    FORECAST_LEVELS,
+    FORECASTS,
+    PPB_PER_PPM,
+    SELECTED_FEATURES,
+    STORED_FORECASTS,
+    TUNING_RESULTS,
+    USUAL_MODEL,
+)
 from dga_platform.warehouse.tables.monitoring import DIAGNOSES, GAS_ASSESSMENTS, OUTLOOKS
 from dga_platform.warehouse.tables.series import BASELINE_STARTS, CLEANED_DAYS, IMPUTED_VALUES, SEEN_UNITS
 
@@ -70,7 +78,7 @@ def forecast_models(run: Run) -> Metadata:
 
 @stage(
     reads=[*SERIES, SELECTED_FEATURES, FORECASTER, TUNING_RESULTS, DIAGNOSES, GAS_ASSESSMENTS],
-    writes=[FORECASTS, OUTLOOKS],
+    writes=[STORED_FORECASTS, OUTLOOKS],
     is_optional=True,
     redone_by=[*INPUTS, VERDICTS, *MODEL_NAMES],
     monitor_days=MONITOR_DAYS,
@@ -87,11 +95,16 @@ def forecasts(run: Run) -> Metadata:
         rows = run.checked(FORECASTS, (each[0] for each in issued), FORECAST_RULES, ["issued_on", "unit_id", "gas"])
         outlooks = run.checked(OUTLOOKS, (each[1] for each in issued), OUTLOOK_RULES)
         with run.warehouse.write() as transaction:
-            run.clear(transaction, FORECASTS.c.issued_on, days, unit_ids)
+            run.clear(transaction, STORED_FORECASTS.c.issued_on, days, unit_ids)
             run.clear(transaction, OUTLOOKS.c.day, days, unit_ids)
-            counts["rows"] += transaction.insert_all(FORECASTS, rows)
+            counts["rows"] += transaction.insert_all(STORED_FORECASTS, map(_as_stored, rows))
             counts["outlooks"] += transaction.insert_all(OUTLOOKS, outlooks)
     return counts
+
+
+def _as_stored(rows: pd.DataFrame) -> pd.DataFrame:
+    levels = {f"{level}_ppb": (rows[f"{level}_ppm"] * PPB_PER_PPM).round().astype(int) for level in FORECAST_LEVELS}
+    return rows.assign(**levels, model=rows.model.mask(rows.model == USUAL_MODEL))
 
 
 @dataclass(frozen=True)

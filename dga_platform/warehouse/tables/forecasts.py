@@ -38,7 +38,7 @@ SELECTED_FEATURES = table(
     published=True,
 )
 
-FORECASTS = table(
+FORECASTS = view(
     "forecasts",
     "Each gas's expected daily median, with an 80% band",
     column("issued_on", DAY, "The last day whose readings it used", key=True),
@@ -52,7 +52,17 @@ FORECASTS = table(
     ppm("last_ppm", "The newest daily value when it was issued"),
     column("model", TEXT, "fleet_blend, fault_paths, or the single forecaster behind it"),
     column("is_gassing", FLAG, "Whether a fault was seen making this gas; empty before that was told", optional=True),
-    published=True,
+)
+
+PPB_PER_PPM, USUAL_MODEL = 1000, "fleet_blend"
+FORECAST_LEVELS = ("p10", "p50", "p90", "last")
+STORED_FORECASTS = table(
+    "stored_forecasts",
+    "The rows of forecasts in half the space, since they are the most that a day adds",
+    *like(FORECASTS, "issued_on", "unit_id", "gas", "horizon_days"),
+    *(column(f"{level}_ppb", INTEGER, f"{level}_ppm in thousandths", unit="ppb") for level in FORECAST_LEVELS),
+    column("model", TEXT, f"Empty for {USUAL_MODEL}", optional=True),
+    *like(FORECASTS, "is_gassing"),
 )
 
 FORECAST_ACCURACY = view(

@@ -15,6 +15,10 @@ class DagsterUi:
     def open(self, path):
         self.page.goto(f"{self.url}/{path}")
 
+    def leave(self):
+        """An open page keeps a core busy."""
+        self.page.goto("about:blank")
+
     def press(self, name):
         self.page.get_by_role("button", name=name).first.click()
 
@@ -36,6 +40,7 @@ class DagsterUi:
         self.page.keyboard.press("Enter")
         self.press("Launch backfill" if last else "Launch 1 run")
         expect(dialog).to_be_hidden(timeout=SECONDS * 1000)
+        self.leave()
 
 
 @contextmanager

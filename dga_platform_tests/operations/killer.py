@@ -4,13 +4,13 @@ after its death, and waits for a line before it goes on. Forking spares each vic
 import os
 import signal
 
-import great_expectations  # noqa: F401
 import sqlalchemy as sa
 
 from dga_platform.orchestration.launch import run_graph
 from dga_platform.pipeline.graphs import STAGES
 from dga_platform.pipeline.plan import Span
 from dga_platform.pipeline.stage import Run
+from dga_platform.quality import validation  # noqa: F401
 from dga_platform.workspace import Workspace
 from dga_platform_tests.fleets import LAST
 

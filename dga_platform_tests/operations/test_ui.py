@@ -121,6 +121,11 @@ def ui(site):
         yield ui
 
 
+@pytest.fixture(autouse=True)
+def _blank_page(ui):
+    ui.leave()
+
+
 def test_the_bar_of_partitions_begins_last_year(site, ui):
     first = pd.Timestamp(site.workspace.today().year - 1, 1, 1)
     ui.open("assets/diagnoses?view=partitions")
@@ -215,6 +220,7 @@ def test_stale_days_show_alike_everywhere_and_a_failed_repair_is_tried_again_lat
     ui.shows("Late or corrected data has not yet reached")
     ui.open("assets/diagnoses?view=events")
     ui.figure("problem", "late data")
+    ui.leave()
     assert "Late or corrected data has not yet reached" in dga("status").output
 
     execute("warehouse.db", "CREATE TRIGGER full BEFORE INSERT ON diagnoses BEGIN SELECT RAISE(FAIL, 'no room'); END")
@@ -224,6 +230,7 @@ def test_stale_days_show_alike_everywhere_and_a_failed_repair_is_tried_again_lat
     ui.open(f"{SENSORS}/{LATE_DATA}")
     ui.press("0 runs requested")
     ui.shows("The last attempt did not succeed; the next is in")
+    ui.leave()
     execute("dagster/history/runs.db", "UPDATE runs SET update_timestamp = DATETIME(update_timestamp, '-11 minutes')")
     assert site.run_of(lambda: site.tick(LATE_DATA)).is_success
     assert site.tick("freshness_watch").skip_reason == "Everything is fresh"

@@ -17,14 +17,14 @@ from dga_platform.monitoring.gas_produced import ENERGY_PER_PPM
 from dga_platform.pipeline.graphs import stages_of
 from dga_platform.pipeline.inputs.imports import import_file
 from dga_platform.pipeline.stage import Run
-from dga_platform.standards.limits import published_tables
+from dga_platform.standards.limits import standard_tables
 from dga_platform.warehouse.tables.lab import SUSPECT_SAMPLES
 from dga_platform.warehouse.tables.monitoring import FLEET_RANKING
 from dga_platform.workspace import Workspace
 
 YEAR = pd.Timedelta(days=365)
 TELLING = [gas for gas in FAULT_GASES if gas != "c2h6"]
-SERIOUS = pd.Series(published_tables()["serious_level"]["all"], GASES)[TELLING]
+SERIOUS = pd.Series(standard_tables()["serious_level"]["all"], GASES)[TELLING]
 
 
 def outcomes(samples: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:

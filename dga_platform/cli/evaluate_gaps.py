@@ -9,10 +9,10 @@ import click
     "--lstm-series",
     type=click.IntRange(0, 200),
     default=3,
-    help="Series on which the published LSTM is trained, once for each method.",
+    help="Series on which the paper's LSTM is trained, once for each method.",
 )
 def command(units: int, windows: int, forecast: bool, lstm_series: int) -> None:
-    """Compare temporal BPMF with BPMF as published, KNN, iterative imputation, forward and backward fill and a line.
+    """Compare temporal BPMF with the paper's BPMF, KNN, iterative imputation, forward and backward fill and a line.
 
     Measured values are hidden and filled again, and forecasts are made from each method's fills. Scores go to the
     table gap_evaluations, and plots to reports/evaluation.

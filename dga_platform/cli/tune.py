@@ -12,7 +12,7 @@ from dga_platform.gases import GASES
     type=click.Choice(["unit", "fleet"]),
     default="unit",
     show_default=True,
-    help="The published LSTM of each unit and gas, or the fleet LSTM.",
+    help="The paper's LSTM of each unit and gas, or the fleet LSTM.",
 )
 @click.option("--unit", "unit_ids", multiple=True, help="Repeatable. Default: the unit with the fullest record.")
 @click.option("--gas", "gases", multiple=True, type=click.Choice([*GASES, "thc"]), help="Repeatable. Default: all.")

@@ -13,7 +13,7 @@ from dga_platform.diagnosis.labels import right_answers
 from dga_platform.diagnosis.splits import close_pairs
 from dga_platform.diagnosis.starter import Starter, shipped_starter
 from dga_platform.gases import FAULT_GASES, GAS_NAMES, GASES
-from dga_platform.standards.limits import published_tables
+from dga_platform.standards.limits import standard_tables
 
 PER_CENT = "the gases are in ppm, not in per cent"
 SWAPPED = "no two gas columns are swapped"
@@ -40,7 +40,7 @@ MOST_RULED_OUT = 0.3
 SAME_VALUE = np.log(1.01)
 
 _SWAPS = list(combinations(range(len(FAULT_GASES)), 2))
-_SERIOUS_PPM = published_tables()["serious_level"]["all"][[GASES.index(gas) for gas in FAULT_GASES]]
+_SERIOUS_PPM = standard_tables()["serious_level"]["all"][[GASES.index(gas) for gas in FAULT_GASES]]
 
 Finding = tuple[np.ndarray, str, str]  # positions, the check, and the advice
 

@@ -17,7 +17,7 @@ from dga_platform.gases import FAULTS, MAX_PPM
 if TYPE_CHECKING:
     from dga_platform.diagnosis.models.base import FaultClassifier
 
-# What the published models and a comparison need. The verdict learns from any number.
+# What the papers' models and a comparison need. The verdict learns from any number.
 FEWEST_CASES, FEWEST_OF_A_CLASS = 50, 5
 # The kernel methods' memory grows with the square of the cases.
 MOST_CASES = 5000
@@ -48,7 +48,7 @@ class Cases:
         return cls(ppm, given, truth, single_labels(ppm, truth), groups, history_windows(frame, history), frame)
 
     def too_few(self) -> str | None:
-        """Why they are too few for the published models, if so. Near-duplicates count once, as do one unit's cases."""
+        """Why they are too few for the papers' models, if so. Near-duplicates count once, as do one unit's cases."""
         distinct = len(set(self.groups))
         if distinct < FEWEST_CASES:
             return f"too few labelled cases: {distinct} distinct, {FEWEST_CASES} needed"

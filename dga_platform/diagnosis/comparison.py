@@ -112,7 +112,7 @@ def score_table(answers: Mapping[str, Answers], cases: Cases, scored: Mapping[st
 
 
 def verdict_only(cases: pd.DataFrame) -> Diagnoser | None:
-    """A diagnoser from sound cases without the published models, which have no say in the verdict."""
+    """A diagnoser from sound cases without the papers' models, which have no say in the verdict."""
     if (cases.fault == "N").all():
         return None
     refinement, metrics = refine(Cases.from_frame(cases))

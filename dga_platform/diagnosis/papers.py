@@ -1,4 +1,4 @@
-"""The three published models. Each is imported when it is first used, with the library that it needs."""
+"""The three papers' models. Each is imported when it is first used, with the library that it needs."""
 
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Published:
+class PaperModel:
     title: str
     path: str
     searched: dict[str, list[Any]]  # the values that a search of its settings tries, the paper's first
@@ -28,17 +28,17 @@ class Published:
 
 
 PAPER_MODELS = {
-    "adasyn_dbn_xgboost": Published(
+    "adasyn_dbn_xgboost": PaperModel(
         "ADASYN-DBN-XGBoost",
         "dbn_xgboost:AdasynDbnXgboost",
         {"normalisation": ["log", "shares"], "tuning_steps": [1000, 3000], "depth": [5, 2]},
     ),
-    "bilstm_mkl_svm": Published(
+    "bilstm_mkl_svm": PaperModel(
         "Bi-LSTM MKL-SVM",
         "bilstm_svm:BiLstmMklSvm",
         {"normalisation": ["shares", "log"], "epochs": [300, 100], "penalty": [10, 1]},
     ),
-    "fuzzy_ratio_network": Published(
+    "fuzzy_ratio_network": PaperModel(
         "Fuzzy three-ratio network",
         "fuzzy_network:FuzzyRatioNetwork",
         {"inputs": ["code", "memberships"], "hidden_units": [10, 5], "iterations": [60, 15]},

@@ -1,4 +1,4 @@
-"""Learn from labelled cases: refine the starter, and train the published models to stand beside it."""
+"""Learn from labelled cases: refine the starter, and train the papers' models to stand beside it."""
 
 import logging
 from dataclasses import replace
@@ -87,8 +87,8 @@ def _best_weight(wanted: np.ndarray, shift: np.ndarray) -> float:
 def _paper_models(cases: Cases) -> tuple[dict[str, bytes], dict[str, dict[str, float]]]:
     """Each model's file, and its scores on a fifth of the cases when trained on the rest."""
     files, scored, held_out = {}, {}, next(cases.folds(FOLDS))
-    for name, published in PAPER_MODELS.items():
-        trial = cases.teach(published.new(), ~held_out)
+    for name, paper in PAPER_MODELS.items():
+        trial = cases.teach(paper.new(), ~held_out)
         scored[name] = scores(over_all_faults(trial, cases.inputs_for(trial)), cases, held_out)
-        files[name] = cases.teach(published.new()).to_bytes()
+        files[name] = cases.teach(paper.new()).to_bytes()
     return files, scored

@@ -1,4 +1,4 @@
-"""The published recipe as a forecaster: one regressor for each unit and gas."""
+"""The paper's recipe as a forecaster: one regressor for each unit and gas."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from dga_platform.forecasting.recipe import Fill, Regressor, Scaling
 from dga_platform.forecasting.settings import Hyperparameters
 from dga_platform.forecasting.unit_lstm import UnitLstm
 from dga_platform.forecasting.windows import HORIZONS, QUANTILES, TARGETS, completed
-from dga_platform.imputation.paper import published_bpmf
+from dga_platform.imputation.paper import paper_bpmf
 
 Series = tuple[str, str]  # a unit and a gas
 
@@ -36,7 +36,7 @@ class PerSeries:
         select: bool = True,
         horizons: Sequence[int] = tuple(HORIZONS.tolist()),
         days: int = recipe.RECIPE_DAYS,
-        fill: Fill = published_bpmf,
+        fill: Fill = paper_bpmf,
         only: Collection[Series] | None = None,
     ) -> None:
         self.name, self.regressor, self.select, self.horizons = name, regressor, select, list(horizons)

@@ -16,7 +16,7 @@ from dga_platform.forecasting.unit_lstm import UnitLstm
 
 @dataclass(frozen=True)
 class UnitProblem:
-    """The published LSTM of one unit and gas, by its scaled mean squared error one day ahead."""
+    """The paper's LSTM of one unit and gas, by its scaled mean squared error one day ahead."""
 
     training: tuple[np.ndarray, np.ndarray]
     validation: tuple[np.ndarray, np.ndarray]

@@ -1,4 +1,4 @@
-"""The published BPMF-PCC-LSTM recipe, for one unit: LOF, gap filling, Pearson selection and min-max scaling."""
+"""The paper's BPMF-PCC-LSTM recipe, for one unit: LOF, gap filling, Pearson selection and min-max scaling."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dga_platform.forecasting import pearson
 from dga_platform.forecasting.windows import with_total
-from dga_platform.imputation.paper import published_bpmf
+from dga_platform.imputation.paper import paper_bpmf
 from dga_platform.series.history import Panel
 
 TRAIN_DAYS, TEST_DAYS = 230, 65
@@ -63,7 +63,7 @@ def learnable(ppm: np.ndarray) -> np.ndarray:
     return (~np.isnan(with_total(ppm))).sum(axis=0) >= FEWEST_DAYS
 
 
-def prepare(ppm: np.ndarray, fill: Fill = published_bpmf) -> np.ndarray:
+def prepare(ppm: np.ndarray, fill: Fill = paper_bpmf) -> np.ndarray:
     """[days, 8] from ppm[days, 7]: outlying days blanked, gaps filled, total hydrocarbons added."""
     return with_total(fill(np.where(outlying_days(ppm)[:, None], np.nan, ppm)))
 

@@ -5,7 +5,7 @@ import numpy as np
 from dga_platform.imputation.conjugate import draw_gaussian_wishart, draw_rows
 
 
-def published_bpmf(values: np.ndarray, rank: int = 4, sweeps: int = 1000, seed: int = 0) -> np.ndarray:
+def paper_bpmf(values: np.ndarray, rank: int = 4, sweeps: int = 1000, seed: int = 0) -> np.ndarray:
     """Fill the NaNs of values[..., days, columns] with their posterior mean; a column with no value stays NaN.
 
     Columns are standardised and the noise precision is sampled too. The first fifth of the sweeps is burn-in.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dga_platform.imputation.paper import published_bpmf
+from dga_platform.imputation.paper import paper_bpmf
 
 Fill = Callable[[np.ndarray], np.ndarray]
 
@@ -49,7 +49,7 @@ def _iterative(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 RIVALS: dict[str, Fill] = {
-    PAPER_BPMF: published_bpmf,
+    PAPER_BPMF: paper_bpmf,
     "KNN": _each_matrix(_nearest_neighbours),
     "iterative multivariate": _each_matrix(_iterative),
     "forward fill": _each_matrix(lambda frame: frame.ffill().bfill()),

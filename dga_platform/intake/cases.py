@@ -32,7 +32,7 @@ _NAMES = {
     "T1/T2/T3": "thermal, thermal fault, overheating, 过热, 过热故障",
 }
 _HEATS = {"low": "T1", "medium": "T2", "middle": "T2", "mid": "T2", "high": "T3"}
-# Traditional forms, and look-alikes that scanning leaves in published tables.
+# Traditional forms, and look-alikes that scanning leaves in printed tables.
 _CHARACTERS = str.maketrans("溫髙屮過熱電無", "温高中过热电无")
 
 

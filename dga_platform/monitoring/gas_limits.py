@@ -14,7 +14,7 @@ from dga_platform.standards.settings import LimitSettings
 LEAST_NITROGEN_PPM = 20_000
 # A monitor's acetylene wanders by this many detection limits, which is as much as IEEE's laboratory limits.
 ACETYLENE_ALLOWANCE = 3
-# A kind or a fluid has one published threshold, which is its lower limit. The upper one is this many times that, and
+# A kind or a fluid has one cited threshold, which is its lower limit. The upper one is this many times that, and
 # at least the serious level.
 UPPER_MULTIPLE = 2
 EQUIPMENT_FACTS = ["kind", "fluid", "is_mineral_tank", "is_sealed_part", "switches_in_oil"]

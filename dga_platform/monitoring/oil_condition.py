@@ -127,7 +127,7 @@ def _limits_of(case: pd.Series, settings: LimitSettings) -> tuple[str | None, fl
     test = oil.INHIBITED_TENSION if case.quantity == "interfacial_tension" and case.is_inhibited else case.quantity
     # A tap changer's oil sees only a part of the winding's voltage.
     kv = 0 if KINDS[case.kind].is_tap_changer else case.kv
-    return oil.published_limits(test, kv, standard, case.higher_is_better)
+    return oil.standard_limits(test, kv, standard, case.higher_is_better)
 
 
 def newest_results(graded: pd.DataFrame, asked: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:

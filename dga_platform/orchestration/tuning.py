@@ -13,7 +13,9 @@ from dga_platform.workspace import Workspace
 
 
 class TuningConfig(dg.Config):
-    model: Literal["unit", "fleet"] = pydantic.Field("unit", description="Each unit's published LSTM, or the fleet's")
+    model: Literal["unit", "fleet"] = pydantic.Field(
+        "unit", description="The paper's LSTM of each unit, or the fleet's"
+    )
     unit_ids: list[str] = pydantic.Field([], description="Empty for the unit with the fullest record")
     gases: list[str] = pydantic.Field([], description=f"Of {', '.join(TARGETS)}; empty for all")
     trials: int = pydantic.Field(25, ge=1, le=1000, description="In all, for each search")

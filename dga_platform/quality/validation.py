@@ -57,7 +57,7 @@ def _hold_together(frame: pd.DataFrame, alike: list[Expect]) -> bool:
 
 
 def _expectation(check: Expect) -> Any:
-    condition = {}
+    condition: dict[str, Any] = {}
     if check.where_empty:
         condition["row_condition"] = Column(check.where_empty).is_null()
     elif check.where_above:

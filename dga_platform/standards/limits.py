@@ -72,7 +72,7 @@ def limits_for(context: pd.DataFrame, overrides: LimitSettings | None = None) ->
 
 
 @cache
-def published_tables() -> dict[str, dict[str, np.ndarray]]:
+def standard_tables() -> dict[str, dict[str, np.ndarray]]:
     """limits.toml as {table: {variant: limit per gas}}."""
     tables = tomllib.loads(files(__package__).joinpath("limits.toml").read_text(encoding="utf-8"))
     return {
@@ -86,7 +86,7 @@ def published_tables() -> dict[str, dict[str, np.ndarray]]:
 
 def _standards_limits(known: pd.DataFrame) -> dict[str, np.ndarray]:
     def pick(table: str, variants: list[str], choice: np.ndarray) -> np.ndarray:
-        return np.stack([published_tables()[table][variant] for variant in variants])[choice.astype(int)]
+        return np.stack([standard_tables()[table][variant] for variant in variants])[choice.astype(int)]
 
     low_oxygen = _numbers(known["o2_n2"]) <= LOW_OXYGEN_RATIO
     age = _numbers(known["age_years"])

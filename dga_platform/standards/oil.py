@@ -62,7 +62,7 @@ HIGHER_IS_BETTER = ("breakdown", "interfacial tension", "inhibitor")
 NEW_PAPER_DP = 1200
 
 
-def published_limits(test: str, kv: float, preferred: str, higher_is_better: bool) -> tuple[str | None, float, float]:
+def standard_limits(test: str, kv: float, preferred: str, higher_is_better: bool) -> tuple[str | None, float, float]:
     """The standard, and its good and poor boundaries. A test that the preferred standard lacks takes another's.
 
     With no voltage, good is good in every class and poor is poor in every class.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dga_platform.gases import GASES, ppm_columns
-from dga_platform.standards.limits import published_tables
+from dga_platform.standards.limits import standard_tables
 
 # Zeros are raised to the best a laboratory can detect. Raising them to a coarser instrument's limit would invent
 # acetylene, and with it discharges.
@@ -29,7 +29,7 @@ class Samples:
         """`detection` is [7] or [rows, 7], a laboratory's by default. Negative values count as zero."""
         values = np.maximum(frame.reindex(columns=list(ppm_columns(GASES))).to_numpy(float, na_value=np.nan), 0)
         values[np.isinf(values)] = np.nan
-        limits = published_tables()["lab_detection"]["all"] if detection is None else np.asarray(detection)
+        limits = standard_tables()["lab_detection"]["all"] if detection is None else np.asarray(detection)
         return cls(dict(zip(GASES, values.T, strict=True)), dict(zip(GASES, limits.T, strict=True)))
 
     def measured(self, *gases: str) -> np.ndarray:

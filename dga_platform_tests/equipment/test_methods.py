@@ -82,7 +82,7 @@ def test_instrument_transformers_read_partial_discharge_at_a_higher_ratio_than_b
 )  # fmt: skip
 def test_oil_grades(standard, test, kv, value, grade):
     higher_is_better = test.startswith("breakdown")
-    _, good, poor = oil.published_limits(test, kv, standard, higher_is_better)
+    _, good, poor = oil.standard_limits(test, kv, standard, higher_is_better)
     assert oil.grade(*map(pd.Series, (value, good, poor, higher_is_better))).item() == grade
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dga_platform.imputation.conjugate import PRIOR_ROWS, draw_gaussian, draw_gaussian_wishart
-from dga_platform.imputation.paper import published_bpmf
+from dga_platform.imputation.paper import paper_bpmf
 from dga_platform.imputation.smoother import Walk, smooth
 from dga_platform.imputation.temporal import Effort, fit_walk
 from dga_platform_tests.imputation.series import gases, without
@@ -66,10 +66,10 @@ def test_published_bpmf_reads_a_gas_from_the_others_but_gives_an_outage_the_mean
     truth = gases(200, walk=0.02, noise=0.001)
     cut = without(without(truth, slice(20, 40), 0), slice(150, 160))
     cut[:, 4] = np.nan
-    filled = published_bpmf(cut, sweeps=300)
+    filled = paper_bpmf(cut, sweeps=300)
     assert filled[20:40, 0] == pytest.approx(truth[20:40, 0], rel=0.02)
     assert filled[150:160, 5] == pytest.approx(np.nanmean(cut[:, 5]), rel=0.03)
     assert np.isnan(filled[:, 4]).all()
     assert (filled == cut)[~np.isnan(cut)].all()
-    batch = published_bpmf(np.stack([without(truth, slice(5)), cut]), sweeps=300)
+    batch = paper_bpmf(np.stack([without(truth, slice(5)), cut]), sweeps=300)
     np.testing.assert_allclose(batch[1], filled, rtol=1e-6)

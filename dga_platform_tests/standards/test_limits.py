@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from dga_platform.standards.limits import limits_for, published_tables
+from dga_platform.standards.limits import limits_for, standard_tables
 from dga_platform.standards.settings import LimitOverrides, LimitSettings
 
 H2, CH4, C2H6, C2H4, C2H2, CO, CO2, THC = range(8)
@@ -76,4 +76,4 @@ def test_mistaken_overrides_are_refused(section):
 
 
 def test_every_table_can_be_overridden():
-    assert set(published_tables()) == set(LimitOverrides.model_fields) - {"oil", "oil_standard", "ethylene_ratio"}
+    assert set(standard_tables()) == set(LimitOverrides.model_fields) - {"oil", "oil_standard", "ethylene_ratio"}

@@ -91,7 +91,7 @@ def training_cases(run: Run) -> Metadata:
 
 @stage(reads=[TRAINING_CASES, READINGS], writes=[FAULT_VERDICT], is_optional=True)
 def fault_model(run: Run) -> Metadata:
-    """The verdict's refinement and the three published models, trained whenever the known cases change."""
+    """The verdict's refinement and the three papers' models, trained whenever the known cases change."""
     cases = run.warehouse.read(sa.select(TRAINING_CASES).order_by(TRAINING_CASES.c.case_id))
     cut_offs = {_cut_off(run.warehouse, quarter.start_time) for quarter in run.days.to_period("Q").unique()}
     versions = [

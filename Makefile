@@ -7,8 +7,9 @@ INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
 demo: install
 	$(BIN)/dga demo
 
+# A third worker uses the time that the daemon's tests spend waiting.
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -17,6 +17,9 @@ settings.load_profile("quick")
 def pytest_collection_modifyitems(items):
     """The slowest folders go first, so that the workers end together."""
     items.sort(key=lambda item: item.path.parent.name not in ("operations", "notices"))
+    for item in items:
+        if (mainly := item.get_closest_marker("mainly")) and item.callspec.id not in mainly.args:
+            item.add_marker("thorough")
 
 
 @pytest.fixture(autouse=True, scope="session")

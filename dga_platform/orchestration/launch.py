@@ -65,7 +65,9 @@ def serve_ui(workspace: Workspace, port: int) -> NoReturn:
     offer_days_run(workspace)
     _open_instance(workspace).dispose()
     location = ["--module-name", f"{__package__}.definitions", "--working-directory", str(workspace.home)]
-    command = [sys.executable, "-m", "dagster", "dev", *location, "-h", "127.0.0.1", "-p", str(port)]
+    # Its successor, `dg dev`, is another package and wants a project of its own layout.
+    quiet = ["-W", "ignore:Function `dev_command` is superseded"]
+    command = [sys.executable, *quiet, "-m", "dagster", "dev", *location, "-h", "127.0.0.1", "-p", str(port)]
     if os.name == "nt":  # where exec would return to the prompt and leave the servers out of Ctrl-C's reach
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)

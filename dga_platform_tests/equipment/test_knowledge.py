@@ -36,6 +36,7 @@ def test_a_replacement_inherits_no_fault_and_excuses_none(workspace):
     assert statuses(workspace) == {"old": 0, "new": 3}
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_rename_keeps_history_registry_and_events_and_follows_later_files(any_workspace):
     workspace = any_workspace
     load(workspace, "readings", monitor("T/A", 20), lab("T/OLTC", [10]))

@@ -147,6 +147,7 @@ def test_a_sample_moves_the_due_date_on(fleet):
     assert due[[LAST - 11 * DAY, LAST - 10 * DAY, LAST]].tolist() == [LAST - 39 * DAY, LAST + 20 * DAY, LAST + 20 * DAY]
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_day_run_alone_holds_the_same_faults_and_dates(fleet, any_workspace):
     load_fleet(any_workspace)
     for day in (LAST - 15 * DAY, LAST):

@@ -39,6 +39,7 @@ def statuses(workspace, units, day):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.mainly("0")
 def test_more_of_a_fault_gas_never_lowers_a_status(make_workspace, seed):
     rng, plain, richer = np.random.default_rng(seed), make_workspace(), make_workspace()
     units = random_fleet(rng)
@@ -57,6 +58,7 @@ def test_more_of_a_fault_gas_never_lowers_a_status(make_workspace, seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.mainly("0")
 def test_losing_or_blanking_later_readings_never_clears_an_act(make_workspace, seed):
     rng, whole, damaged = np.random.default_rng(seed), make_workspace(), make_workspace()
     units = random_fleet(rng)

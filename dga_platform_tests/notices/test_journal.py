@@ -133,6 +133,7 @@ def killed_at(workspace, commits):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.mainly("0")
 def test_whatever_happens_every_opening_and_worsening_is_sent_and_no_answer_is_lost(make_workspace, webhook, seed):
     workspace, chance = make_workspace(webhook.setting), random.Random(seed)
     today, units = workspace.today(), ["a", "b", "c"]

@@ -4,6 +4,7 @@ import time
 
 import dagster as dg
 import pandas as pd
+import pytest
 
 from dga_platform.pipeline.prompt import run_promptly, waiting_input
 from dga_platform.workspace import Workspace
@@ -14,6 +15,7 @@ from dga_platform_tests.operations.processes import started, wait_until
 from dga_platform_tests.running import run_stages
 
 
+@pytest.mark.mainly("postgresql")
 def test_the_nightly_run_leaves_the_same_tables_as_if_nothing_had_run_earlier(
     make_workspace, database_url, monkeypatch
 ):

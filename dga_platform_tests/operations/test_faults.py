@@ -72,6 +72,7 @@ def assert_recovers(workspace, undisturbed, meters=False):
     assert dga("status").exit_code == 0
 
 
+@pytest.mark.mainly("sqlite")
 def test_the_process_is_killed_in_each_stage(make_workspace, database_url, undisturbed):
     workspace = yesterday_is_run(make_workspace(QUICK, database_url), meters=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": ROOT}
@@ -120,6 +121,7 @@ def small_disk():
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.mainly("sqlite")
 def test_the_disk_fills(make_workspace, database, undisturbed, monkeypatch, request):
     with ExitStack() as stack:
         disk, url = stack.enter_context(small_disk()), None
@@ -150,6 +152,7 @@ def test_the_disk_fills(make_workspace, database, undisturbed, monkeypatch, requ
             assert_same({name: found}, {name: undisturbed[name]})
 
 
+@pytest.mark.mainly("postgresql")
 def test_two_overlapping_backfills_and_an_import_at_once(make_workspace, database_url):
     late = READINGS.sampled_at.between(LAST - 4 * DAY, LAST - 2 * DAY)
     calm = make_workspace(QUICK)
@@ -173,6 +176,7 @@ def test_two_overlapping_backfills_and_an_import_at_once(make_workspace, databas
     assert_same(results(workspace), results(calm))
 
 
+@pytest.mark.mainly("sqlite")
 def test_a_stored_model_is_corrupted(make_workspace, database_url, undisturbed):
     workspace = yesterday_is_run(make_workspace(QUICK, database_url), meters=True)
     before = rows(workspace, "models").drop(columns="trained_at")

@@ -12,6 +12,7 @@ import dagster as dg
 import pandas as pd
 import pytest
 import requests
+from dagster._core.scheduler.instigation import InstigatorStatus
 
 from dga_platform.pipeline import plan
 from dga_platform.pipeline.progress import RUN_LOCK
@@ -48,6 +49,16 @@ class Site:
         self.process = self.services.enter_context(started("dga", "ui", "--port", self.port, cwd=self.workspace.home))
         self.instance = self.services.enter_context(dg.DagsterInstance.get())
         wait_until(answers)
+        # The prompt path would take in what the tests leave for other runs.
+        wait_until(lambda: self.stop_sensor("new_input"))
+
+    def stop_sensor(self, name):
+        """True once it has stayed stopped, since a tick under way writes the sensor's state too."""
+        state = self.state_of(name)
+        if state.is_running:
+            self.instance.update_instigator_state(state.with_status(InstigatorStatus.STOPPED))
+            time.sleep(2)
+        return not state.is_running
 
     def state_of(self, name):
         states = self.instance.all_instigator_state
@@ -113,11 +124,6 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def ui(site):
     with browsing(site.url) as ui:
-        # The prompt path would take in what the tests leave for other runs.
-        site.state_of("new_input")
-        ui.open(f"{SENSORS}/new_input")
-        ui.page.get_by_role("checkbox").first.dispatch_event("click")
-        wait_until(lambda: not site.state_of("new_input").is_running)
         yield ui
 
 

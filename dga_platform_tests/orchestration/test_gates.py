@@ -84,6 +84,7 @@ def test_one_bad_reading_and_one_bad_unit_are_quarantined_and_the_rest_publishes
     assert run.is_success and (checks["diagnoses"].passed, checks["diagnoses"].severity.value) == (False, "WARN")
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_broken_stage_publishes_nothing_and_is_heard_of(make_workspace, database_url, webhook, monkeypatch):
     workspace = make_workspace(webhook.setting + QUICK, database_url)
     load(workspace, "readings", monitor("a"), monitor("b"), monitor("c"))

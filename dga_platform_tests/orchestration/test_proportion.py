@@ -60,6 +60,7 @@ def test_old_and_mistimed_input_redoes_only_what_it_can_change_and_the_newest_da
     pd.testing.assert_frame_equal(rows(backfilled, "models"), models)
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_repair_ends_as_if_the_input_had_come_in_time(make_workspace, database_url):
     late = [stepped(FLEET[0], 9, c2h2=20, h2=60).tail(30), lab("d", [6], c2h2=40), lab("new", [400, 2], ch4=[5, 400])]
     timely, workspace = make_workspace(QUICK), make_workspace(QUICK, database_url)

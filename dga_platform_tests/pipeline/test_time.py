@@ -22,6 +22,7 @@ def eventful_readings():
     return pd.concat([simulate_fleet(8, LAST, 130).readings, spiky, degassed, gappy], ignore_index=True)
 
 
+@pytest.mark.mainly("postgresql")
 def test_live_days_equal_a_backfill_that_holds_the_future(make_workspace, database_url):
     readings, days = eventful_readings(), pd.date_range(end=LAST, periods=4)
     live, backfill = make_workspace(QUICK, database_url), make_workspace(QUICK)

@@ -31,6 +31,7 @@ def fill(workspace, number):
     return workspace.warehouse.read(sa.select(IMPUTED_VALUES).order_by(*IMPUTED_VALUES.primary_key))
 
 
+@pytest.mark.mainly("postgresql")
 def test_live_days_late_data_and_reruns_give_what_one_run_gives(any_workspace, make_workspace):
     ppm = gases(100)
     units = {

@@ -38,6 +38,7 @@ def serving(fleet, day):
     return fleet[(fleet.installed_on <= day) & ~(fleet.failed_on <= day)]
 
 
+@pytest.mark.mainly("postgresql")
 def test_from_file_to_predictions_and_through_a_later_failure(any_workspace, load):
     workspace, fleet = any_workspace, FLEET.assign(manufacturer="<script>x</script>" + FLEET.manufacturer)
     load(fleet)

@@ -48,6 +48,7 @@ def test_more_gas_in_a_new_sample_worsens_an_acknowledged_alarm(make_workspace, 
     assert alarm.state == "new" and "650" in alarm.message and heard(webhook) == [("alarm worsened", "a")]
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_week_old_sample_is_this_mornings_news_and_a_first_backfill_is_not(make_workspace, database_url, webhook):
     workspace = make_workspace(webhook.setting, database_url)
     load(workspace, "readings", lab("late", [400, 200]), lab("known", [400, 5], c2h2=[0, 60]), lab("calm", [300, 0]))

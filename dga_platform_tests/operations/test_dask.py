@@ -16,6 +16,7 @@ from dga_platform_tests.postgres import free_port
 from dga_platform_tests.running import run_stages
 
 
+@pytest.mark.thorough
 def test_two_workers_with_one_killed_give_the_local_results(make_workspace, monkeypatch, tmp_path):
     local = make_workspace(QUICK)
     load_simulation(local, units=10)

@@ -101,6 +101,7 @@ def backfill_in_the_browser(url, first, last):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+@pytest.mark.thorough
 def test_the_services_catch_up_after_downtime_and_backfill_from_the_browser(deployment):
     workspace = deployment.workspace
     yesterday = workspace.today() - DAY

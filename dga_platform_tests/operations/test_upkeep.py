@@ -51,6 +51,7 @@ def test_a_restored_backup_holds_everything_and_runs_on(published, make_workspac
     assert_same(results(restored), results(published))
 
 
+@pytest.mark.mainly("postgresql")
 def test_pruned_days_can_be_made_again_and_the_examples_answer(published):
     before = results(published)
     with pytest.raises(UserError, match="2024-05-20 or earlier"):

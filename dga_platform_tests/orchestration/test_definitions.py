@@ -119,6 +119,7 @@ def test_a_day_that_trains_nothing_never_loads_pytorch(make_workspace, monkeypat
     assert "fleet_dense" in set(rows(workspace, "forecasts", issued_on=LAST).model)
 
 
+@pytest.mark.mainly("postgresql")
 def test_stale_tables_show_in_the_view_the_exit_code_and_once_on_the_webhook(make_workspace, database_url, webhook):
     workspace = make_workspace(webhook.setting + QUICK, database_url)
     load(workspace, "readings", monitor("a", 30))

@@ -50,6 +50,7 @@ def newest_run():
     return run, checks, made
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_range_is_one_run_with_every_partition_and_check(make_workspace, database_url):
     workspace = make_workspace(QUICK, database_url)
     load(workspace, "readings", monitor("a"), monitor("b"))

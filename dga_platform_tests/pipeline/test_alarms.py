@@ -23,6 +23,7 @@ def state(workspace):
     return rows(workspace, "alarms", cause="acetylene").state.item()
 
 
+@pytest.mark.mainly("postgresql")
 def test_an_acknowledgement_survives_reruns_and_backfills_but_not_a_worsening(any_workspace):
     run_live(any_workspace, 2)
     assert state(any_workspace) == "new"
@@ -34,6 +35,7 @@ def test_an_acknowledgement_survives_reruns_and_backfills_but_not_a_worsening(an
     assert state(any_workspace) == "new"
 
 
+@pytest.mark.mainly("postgresql")
 def test_an_alarm_is_shelved_from_today_however_old_its_samples_until_its_time_is_up(any_workspace, monkeypatch):
     workspace, today = any_workspace, any_workspace.today()
     run_live(workspace, 4)

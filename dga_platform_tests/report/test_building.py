@@ -24,6 +24,7 @@ def but_for_the_plan(found):
     return {name: re.sub(r'<a href="[./]*plan.html">Plan</a>\n', "", text) for name, text in found.items()}
 
 
+@pytest.mark.mainly("postgresql")
 def test_a_past_day_reads_as_it_did_before_the_later_data_came(reported, make_workspace, database_url):
     before_the_arc = DAY - 3 * ONE_DAY
     live = make_workspace(SETTINGS, database_url)

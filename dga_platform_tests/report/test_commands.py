@@ -47,6 +47,7 @@ def test_a_name_that_is_not_known_brings_those_that_are_near(in_lab_fleet):
         dga("plan", "--site", "Harbor")
 
 
+@pytest.mark.mainly("postgresql")
 def test_unit_shows_what_is_not_yet_judged_and_dates_people_by_the_clock(any_workspace):
     load(any_workspace, "readings", sampled("a_%", [400, 9], c2h2=[0, 60]), sampled("abc", [400, 9], h2=120))
     for until in ("alarms", "fleet_status"):

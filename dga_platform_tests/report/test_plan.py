@@ -23,6 +23,7 @@ def days_to_go(workspace):
     return (rows(workspace, "sample_plan").set_index("unit_id").due_on - LAST).dt.days.to_dict()
 
 
+@pytest.mark.mainly("postgresql")
 def test_the_plan_goes_site_by_site_and_an_import_ticks_a_sample_off(any_workspace):
     samples = [lab("late", [800, 400]), lab("soon", [800, 350]), lab("fresh", [400, 5])]
     samples += [lab("T1/A/x", [400, 10], c2h2=[0, 60]), lab("paper", [600, 200], co=1500)]

@@ -13,7 +13,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
@@ -77,16 +77,16 @@ def shared_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         return
     jobs: deque[_Job[Item, Result]] = deque()
     # An item waits with this thread and not in the helper's queue, from which it could not be taken back.
-    with ThreadPoolExecutor(1) as courier:
-        try:
-            for item in items:
-                jobs.append(_Job(function, item, courier))
-                if len(jobs) == ITEMS_IN_HAND:
-                    yield _finish_oldest(jobs)
-            while jobs:
+    courier = ThreadPoolExecutor(1)
+    try:
+        for item in items:
+            jobs.append(_Job(function, item, courier))
+            if len(jobs) == ITEMS_IN_HAND:
                 yield _finish_oldest(jobs)
-        finally:
-            wait([job.outcome for job in jobs if not job.outcome.cancel()])
+        while jobs:
+            yield _finish_oldest(jobs)
+    finally:
+        courier.shutdown(cancel_futures=True)
 
 
 class _Job(Generic[Item, Result]):

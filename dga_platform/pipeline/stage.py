@@ -297,10 +297,11 @@ def quarter_cut_off(day: pd.Timestamp) -> pd.Timestamp:
 def batched_by(items: Iterable[Item], size_of: Callable[[Item], int], enough: int) -> Iterator[list[Item]]:
     """Gather items until their sizes add up to `enough`, leaving out empty ones."""
     waiting: list[Item] = []
+    size = 0
     for item in filter(size_of, items):
         waiting.append(item)
-        if sum(map(size_of, waiting)) >= enough:
+        if (size := size + size_of(item)) >= enough:
             yield waiting
-            waiting = []
+            waiting, size = [], 0
     if waiting:
         yield waiting
